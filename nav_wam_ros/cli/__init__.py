@@ -1,0 +1,1 @@
+"""The nav-wam command."""

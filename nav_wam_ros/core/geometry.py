@@ -1,0 +1,27 @@
+"""Planar poses (x forward, y left in metres; yaw in radians, left positive), as in REP 103."""
+
+import math
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.floating[Any]]
+Angle = TypeVar("Angle", float, Array)
+
+
+def wrap_angle(angle: Angle) -> Angle:
+    """The same direction in [-pi, pi)."""
+    return (angle + math.pi) % math.tau - math.pi
+
+
+def compose(frame: Array, local: Array) -> Array:
+    """Poses (..., 3) given in `frame` (3,), expressed in that frame's parent. Yaw is not wrapped."""
+    cos, sin = math.cos(frame[2]), math.sin(frame[2])
+    return local @ np.array([[cos, sin, 0.0], [-sin, cos, 0.0], [0.0, 0.0, 1.0]]) + frame
+
+
+def relative(frame: Array, poses: Array) -> Array:
+    """The inverse of `compose`: poses (..., 3) as seen from `frame` (3,). Yaw is not wrapped."""
+    cos, sin = math.cos(frame[2]), math.sin(frame[2])
+    return (poses - frame) @ np.array([[cos, -sin, 0.0], [sin, cos, 0.0], [0.0, 0.0, 1.0]])

@@ -1,0 +1,108 @@
+"""Panoramas as one wrapping cylindrical strip, of which the four 180° views are crops.
+
+Forward is the centre column and left is to the left. Rows are evenly spaced in slope, the tangent
+of the elevation.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from nav_wam_ros.core.errors import NavWamError
+from nav_wam_ros.core.geometry import Array
+
+Pixels = NDArray[np.uint8]
+
+VIEWS = ("front", "left", "back", "right")
+
+
+def column_bearings(count: int) -> Array:
+    """The bearing (rad, left positive) at the centre of each of `count` columns round the circle."""
+    return math.pi - (np.arange(count) + 0.5) * (math.tau / count)
+
+
+def bearing_column(bearing: float, count: int) -> float:
+    """Where `bearing` lies, from 0 at the left edge to `count` at the right edge."""
+    return (math.pi - bearing) / math.tau % 1.0 * count
+
+
+@dataclass(frozen=True)
+class Projection:
+    """A strip `width` pixels round, from the slope `top` down to the slope `bottom`."""
+
+    width: int = 1536
+    top: float = 1.0
+    bottom: float = -1.75
+
+    def __post_init__(self) -> None:
+        if self.width % 4 or not 64 <= self.width <= 4096:
+            raise NavWamError(f"width must be a multiple of 4 from 64 to 4096, not {self.width}")
+        if not -3.0 <= self.bottom < 0.0 < self.top <= 3.0:
+            raise NavWamError(
+                f"top must be in (0, 3] and bottom in [-3, 0), not {self.top} and {self.bottom}"
+            )
+
+    @property
+    def height(self) -> int:
+        """The number of rows that makes pixels square at the horizon."""
+        return round((self.top - self.bottom) * self.width / math.tau)
+
+    def row_slopes(self) -> Array:
+        """The slope at the centre of each row."""
+        return self.top - (np.arange(self.height) + 0.5) * (self.top - self.bottom) / self.height
+
+
+@dataclass(frozen=True)
+class Strip:
+    """RGB pixels (height, width, 3) all round the camera, and their projection."""
+
+    pixels: Pixels
+    projection: Projection
+
+    def views(self) -> Pixels:
+        """The four overlapping 180° views (4, height, width / 2, 3), in the order of VIEWS."""
+        width = self.projection.width
+        columns = np.arange(width // 2) + width // 4 - np.arange(4)[:, None] * (width // 4)
+        return np.stack([self.pixels.take(view, axis=1, mode="wrap") for view in columns])
+
+
+def check_panorama(image: Pixels) -> None:
+    """Refuse anything but a 2:1 uint8 RGB image. An odd width may be a pixel off."""
+    if not isinstance(image, np.ndarray) or image.dtype != np.uint8 or image.shape[2:] != (3,):
+        found = f"{image.dtype} {image.shape}" if isinstance(image, np.ndarray) else type(image)
+        raise NavWamError(f"a panorama must be a uint8 array of (height, width, 3), not {found}")
+    height, width = image.shape[:2]
+    if height == 0 or abs(width - 2 * height) > 1:
+        raise NavWamError(f"the image is {width}x{height}, but a 360° panorama must be 2:1")
+
+
+def shrink(image: Pixels, width: int, height: int) -> Pixels:
+    """Resize without aliasing. Exact halvings come first, as OpenCV is much faster at them."""
+    while image.shape[1] >= 2 * width and image.shape[0] >= 2 * height:
+        half = (image.shape[1] // 2, image.shape[0] // 2)
+        image = np.asarray(cv2.resize(image, half, interpolation=cv2.INTER_AREA))
+    return np.asarray(cv2.resize(image, (width, height), interpolation=cv2.INTER_LINEAR))
+
+
+def sample_rows(image: Pixels, rows: Array) -> Pixels:
+    """Interpolate `image` at the fractional `rows`, where 0.5 is the centre of the first."""
+    maps = _row_maps(image.shape[1], rows.astype(np.float32).tobytes())
+    return np.asarray(cv2.remap(image, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
+
+
+@lru_cache(maxsize=8)
+def _row_maps(width: int, rows: bytes) -> tuple[Array, Array]:
+    x, y = np.meshgrid(np.arange(width, dtype=np.float32), np.frombuffer(rows, np.float32) - 0.5)
+    return x, y
+
+
+def project(panorama: Pixels, projection: Projection) -> Strip:
+    """The strip of an equirectangular panorama."""
+    check_panorama(panorama)
+    height = projection.width // 2
+    rows = (0.5 - np.arctan(projection.row_slopes()) / math.pi) * height
+    return Strip(sample_rows(shrink(panorama, projection.width, height), rows), projection)

@@ -1,0 +1,1 @@
+"""Seeded worlds, people, rendering and experts."""

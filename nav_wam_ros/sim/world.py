@@ -1,0 +1,69 @@
+"""What a simulated world holds. Metres and radians; z is up and the floor is at z = 0."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Split = Literal["train", "test"]
+
+BoxKind = Literal["wall", "table", "sofa", "cabinet", "shelf", "chair", "crate", "bench", "hedge"]
+RoundKind = Literal["pillar", "plant", "bin", "tree", "bollard"]
+
+ROBOT_RADIUS = 0.3
+PERSON_RADIUS = 0.25
+
+
+@dataclass(frozen=True)
+class Box:
+    """Something on a rectangular footprint: `length` along its `yaw`, `width` across."""
+
+    kind: BoxKind
+    x: float
+    y: float
+    yaw: float
+    length: float
+    width: float
+    height: float
+
+
+@dataclass(frozen=True)
+class Round:
+    """Something on a circular footprint."""
+
+    kind: RoundKind
+    x: float
+    y: float
+    radius: float
+    height: float
+
+
+@dataclass(frozen=True)
+class Doorway:
+    """A gap of `width` along `yaw`, centred on (x, y), in a wall of `thickness`."""
+
+    x: float
+    y: float
+    yaw: float
+    width: float
+    thickness: float
+
+
+@dataclass(frozen=True)
+class World:
+    """Everything that stands still, within (0, 0) to `size`. An open place has no `ceiling`."""
+
+    size: tuple[float, float]
+    ceiling: float | None
+    boxes: tuple[Box, ...]
+    rounds: tuple[Round, ...]
+    doorways: tuple[Doorway, ...]
+
+
+@dataclass(frozen=True)
+class PersonState:
+    """A person at one moment. `walked`, the distance so far, sets the phase of the gait."""
+
+    x: float
+    y: float
+    yaw: float
+    speed: float
+    walked: float
