@@ -1,0 +1,92 @@
+"""The rules that stop the robot and abort a goal. docs/safety.md states them in words."""
+
+import math
+from dataclasses import dataclass
+
+from nav_wam_ros.core.controller import STILL, Velocity
+from nav_wam_ros.core.gate import Gate
+from nav_wam_ros.core.settings import ExecutorSettings
+from nav_wam_ros.core.status import Reason
+
+INPUT_FAULTS = (Reason.INFERENCE_UNAVAILABLE, Reason.CAMERA_STALE, Reason.ODOMETRY_STALE)
+
+
+@dataclass
+class Inputs:
+    """The state of what the executor depends on, with the times when it was last heard."""
+
+    emergency_stop: bool = False
+    inference_ready: bool = True
+    image_time: float = -math.inf
+    odometry_time: float = -math.inf
+
+
+def input_fault(inputs: Inputs, settings: ExecutorSettings, now: float) -> Reason:
+    """The first input that is missing, or NONE."""
+    if not inputs.inference_ready:
+        return Reason.INFERENCE_UNAVAILABLE
+    if now - inputs.image_time > settings.sensor_timeout:
+        return Reason.CAMERA_STALE
+    if now - inputs.odometry_time > settings.sensor_timeout:
+        return Reason.ODOMETRY_STALE
+    return Reason.NONE
+
+
+def plan_fault(gate: Gate, settings: ExecutorSettings, now: float) -> Reason:
+    """Why the policy's answers do not allow driving, or NONE."""
+    if gate.invalid:
+        return Reason.PLAN_INVALID
+    if gate.answer and gate.target is None:
+        return Reason.PERSON_LOST if gate.found else Reason.PERSON_NOT_FOUND
+    if gate.target is None or not gate.is_fresh(now, settings.plan_timeout):
+        return Reason.PLAN_LATE
+    if gate.target.distance < settings.min_distance:
+        return Reason.PERSON_TOO_NEAR
+    return Reason.NONE
+
+
+def may_move(reason: Reason) -> bool:
+    """Whether `reason` leaves any motion."""
+    return reason in (Reason.NONE, Reason.PERSON_TOO_NEAR)
+
+
+def restrict(velocity: Velocity, reason: Reason) -> Velocity:
+    """What `reason` leaves of `velocity`. Every command passes through here."""
+    if not may_move(reason):
+        return STILL
+    return Velocity(0.0, velocity.angular) if reason is Reason.PERSON_TOO_NEAR else velocity
+
+
+class Patience:
+    """How long one goal has stood still, and whether that is too long.
+
+    Only driving restarts the count, so no alternation of reasons keeps a goal waiting for ever.
+    """
+
+    def __init__(self, settings: ExecutorSettings, now: float) -> None:
+        self._settings = settings
+        self._accepted = now
+        self._loading = True
+        self._stopped_since: float | None = None
+        self._faulty_since: float | None = None
+
+    def is_spent(self, reason: Reason, now: float) -> bool:
+        """Note that `reason` holds at `now`, and say whether the goal must abort with it."""
+        self._loading &= reason is Reason.INFERENCE_UNAVAILABLE
+        if self._loading:
+            return now - self._accepted > self._settings.start_timeout
+        self._stopped_since = _since(self._stopped_since, not may_move(reason), now)
+        self._faulty_since = _since(self._faulty_since, reason in INPUT_FAULTS, now)
+        return any(
+            since is not None and now - since > timeout
+            for since, timeout in (
+                (self._stopped_since, self._settings.search_timeout),
+                (self._faulty_since, self._settings.fault_timeout),
+            )
+        )
+
+
+def _since(start: float | None, holds: bool, now: float) -> float | None:
+    if not holds:
+        return None
+    return now if start is None else start

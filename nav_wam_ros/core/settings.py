@@ -1,0 +1,83 @@
+"""Settings, declared once with their ranges. ROS parameters and launch arguments come from them."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any, TypeVar
+
+from nav_wam_ros.core.controller import Limits
+from nav_wam_ros.core.errors import NavWamError
+from nav_wam_ros.core.plan import TICK, Task
+
+Value = TypeVar("Value", bool, int, float, str)
+
+
+def setting(
+    default: Value,
+    description: str,
+    within: tuple[float, float] | None = None,
+    choices: tuple[str, ...] | None = None,
+) -> Value:
+    """A field of `Settings`, limited to the closed range `within` or to `choices`."""
+    metadata = {"description": description, "within": within, "choices": choices}
+    return field(default=default, metadata=metadata)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A group of `setting` fields, checked on construction."""
+
+    def __post_init__(self) -> None:
+        for declared in fields(self):
+            value: Any = getattr(self, declared.name)
+            within, choices = declared.metadata["within"], declared.metadata["choices"]
+            if within and not within[0] <= value <= within[1]:
+                raise NavWamError(
+                    f"{declared.name} must be from {within[0]} to {within[1]}, not {value}"
+                )
+            if choices and value not in choices:
+                raise NavWamError(
+                    f"{declared.name} must be one of {', '.join(choices)}, not {value!r}"
+                )
+
+
+@dataclass(frozen=True)
+class ExecutorSettings(Settings):
+    """The robot, and how long the executor waits for what."""
+
+    camera_height: float = setting(1.0, "Height of the camera above the floor (m)", (0.2, 2.0))
+    max_speed: float = setting(1.5, "Top forward speed (m/s)", (0.1, 1.5))
+    max_turn_rate: float = setting(2.0, "Top turn rate (rad/s)", (0.1, 2.0))
+    max_acceleration: float = setting(1.5, "Top acceleration (m/s²)", (0.1, 5.0))
+    max_turn_acceleration: float = setting(4.0, "Top turn acceleration (rad/s²)", (0.1, 10.0))
+    command_rate: float = setting(1 / TICK, "Velocity commands a second", (1 / TICK, 50.0))
+    min_distance: float = setting(0.8, "No forward motion with the person nearer (m)", (0.5, 1.0))
+    sensor_timeout: float = setting(
+        0.6, "Stop after this long without an image or odometry (s)", (0.3, 10.0)
+    )
+    plan_timeout: float = setting(
+        1.0, "Stop when the last image that confirmed the plan is older (s)", (0.6, 2.0)
+    )
+    fault_timeout: float = setting(
+        5.0, "Abort after this long without camera, odometry or inference (s)", (0.5, 60.0)
+    )
+    search_timeout: float = setting(
+        20.0, "Abort after this long without the person and a fresh plan (s)", (1.0, 300.0)
+    )
+    start_timeout: float = setting(
+        120.0, "How long a new goal waits for the model to load (s)", (1.0, 3600.0)
+    )
+    max_duration: float = setting(
+        600.0, "How long to follow when the goal does not say (s)", (1.0, 86400.0)
+    )
+
+    def task(self, instruction: str, distance: float = 0.0) -> Task:
+        """The task for this robot. A `distance` (m) of zero takes the default."""
+        return Task(instruction, distance or Task.distance, self.camera_height, self.max_speed)
+
+    def limits(self, task: Task) -> Limits:
+        """The robot's limits, slowed further if `task` asks for it."""
+        return Limits(
+            max_speed=min(self.max_speed, task.max_speed),
+            max_turn_rate=self.max_turn_rate,
+            max_acceleration=self.max_acceleration,
+            max_turn_acceleration=self.max_turn_acceleration,
+        )

@@ -1,0 +1,77 @@
+"""What the executor says about itself: its state, why it stands, and how a goal ended."""
+
+from dataclasses import dataclass
+from enum import Enum, IntEnum
+
+from nav_wam_ros.core.errors import NavWamError
+
+
+class State(Enum):
+    """A goal is STARTING until the policy's first answer, then DRIVING or STOPPED."""
+
+    IDLE = "idle"
+    STARTING = "starting"
+    DRIVING = "driving"
+    STOPPED = "stopped"
+
+
+class Reason(IntEnum):
+    """Why the robot stands or a goal ended. The values are the actions' error codes."""
+
+    NONE = 0
+    INVALID_GOAL = 1
+    CANCELLED = 2
+    PREEMPTED = 3
+    EMERGENCY_STOP = 4
+    SHUTDOWN = 5
+    SOURCE_ENDED = 6
+    CAMERA_STALE = 10
+    ODOMETRY_STALE = 11
+    INFERENCE_UNAVAILABLE = 20
+    INFERENCE_FAILED = 21
+    PLAN_LATE = 22
+    PLAN_INVALID = 23
+    PERSON_NOT_FOUND = 30
+    PERSON_LOST = 31
+    PERSON_TOO_NEAR = 32
+
+    @property
+    def text(self) -> str:
+        """The reason in words."""
+        return _TEXTS[self]
+
+
+_TEXTS = {
+    Reason.NONE: "",
+    Reason.INVALID_GOAL: "the goal is not valid",
+    Reason.CANCELLED: "the goal was cancelled",
+    Reason.PREEMPTED: "a new goal took over",
+    Reason.EMERGENCY_STOP: "the emergency stop is pressed",
+    Reason.SHUTDOWN: "the executor is shutting down",
+    Reason.SOURCE_ENDED: "the source has ended",
+    Reason.CAMERA_STALE: "no image is arriving from the camera",
+    Reason.ODOMETRY_STALE: "no valid odometry is arriving",
+    Reason.INFERENCE_UNAVAILABLE: "the inference node is not ready",
+    Reason.INFERENCE_FAILED: "the inference node failed",
+    Reason.PLAN_LATE: "no fresh plan has arrived",
+    Reason.PLAN_INVALID: "the plan is not finite or not complete",
+    Reason.PERSON_NOT_FOUND: "nobody who fits the instruction has been found",
+    Reason.PERSON_LOST: "the person is lost",
+    Reason.PERSON_TOO_NEAR: "the person is too near",
+}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a goal ended. Reason.NONE is success."""
+
+    reason: Reason
+    message: str
+
+
+class GoalRefusedError(NavWamError):
+    """A goal that was not started. The running one, if any, goes on."""
+
+    def __init__(self, reason: Reason, message: str) -> None:
+        super().__init__(message)
+        self.reason = reason
