@@ -67,3 +67,12 @@ class PersonState:
     yaw: float
     speed: float
     walked: float
+
+
+SIGHT_HEIGHTS = (1.6, 1.25)
+"""A person is visible if the head or the chest is."""
+
+
+def person_post(x: float, y: float) -> tuple[float, float, float, float]:
+    """The cylinder (x, y, radius, height) with which a person hides what is behind."""
+    return x, y, PERSON_RADIUS, 1.75

@@ -1,0 +1,93 @@
+"""A person on a walk, who steps round whoever is in the way. World frame."""
+
+import math
+from collections.abc import Sequence
+
+from nav_wam_ros.core.geometry import wrap_angle
+from nav_wam_ros.sim.floor import Floor, Point
+from nav_wam_ros.sim.walks import Walk
+from nav_wam_ros.sim.world import PERSON_RADIUS, ROBOT_RADIUS, PersonState
+
+_BERTH = 0.8  # m between centres when passing
+_NOTICE = 1.7  # m ahead at which a person starts to step aside
+_SIDESTEP = 0.6  # m/s
+_TURN_RATE = 3.5
+_PATIENCE = {False: 1.5, True: 6.0}  # s before squeezing past a robot, by whether it moves
+
+
+class Walker:
+    """`clock` is the time reached on the walk. It falls behind while the robot bars the way."""
+
+    def __init__(self, walk: Walk, floor: Floor) -> None:
+        self._walk, self._floor = walk, floor
+        self.clock = 0.0
+        self.state = PersonState(*walk.at(0.0)[:2], walk.yaw, 0.0, 0.0)
+        self._aside = (0.0, 0.0)
+        self._side = 0.0
+        self._rate = 1.0
+        self._waited = 0.0
+
+    def step(self, dt: float, robot: Point, robot_moves: bool, people: Sequence[Point]) -> None:
+        """Walk on for `dt` seconds, minding the robot and the other `people`."""
+        state = self.state
+        here, soon = self._walk.at(self.clock), self._walk.at(self.clock + 0.4)
+        pace = math.dist(here[:2], soon[:2]) / 0.4
+        barred = pace > 0.0 and self._barred(robot, here[2])
+        self._waited = self._waited + dt if barred else 0.0
+        if barred and self._waited < _PATIENCE[robot_moves]:
+            self._rate = max(self._rate - 4.0 * dt, 0.0)
+        else:
+            self._rate = min(self._rate + 1.5 * dt, 1.0)
+        self.clock += self._rate * dt
+        x, y, heading = self._walk.at(self.clock)
+        if pace > 0.0:
+            self._step_aside(dt, (x, y), heading, [robot, *people])
+        x, y = x + self._aside[0], y + self._aside[1]
+        moved = math.hypot(x - state.x, y - state.y)
+        yaw = state.yaw
+        if pace > 0.0:
+            facing = math.atan2(y - state.y, x - state.x) if moved > 0.2 * dt else heading
+            yaw += min(max(wrap_angle(facing - yaw), -_TURN_RATE * dt), _TURN_RATE * dt)
+        self.state = PersonState(x, y, wrap_angle(yaw), moved / dt, state.walked + moved)
+
+    def _barred(self, robot: Point, heading: float) -> bool:
+        """Whether the next step or two would touch the robot."""
+        ahead, left = _offset((self.state.x, self.state.y), heading, robot)
+        reach = ROBOT_RADIUS + PERSON_RADIUS + 0.03
+        return ahead > 0.0 and math.hypot(max(ahead - 0.35, 0.0), left) < reach
+
+    def _step_aside(self, dt: float, at: Point, heading: float, others: Sequence[Point]) -> None:
+        """Move the displacement from the route at `at` towards one that passes the others."""
+        normal = (-math.sin(heading), math.cos(heading))
+
+        def room(shift: float) -> float:
+            return self._floor.clearance(at[0] + shift * normal[0], at[1] + shift * normal[1])
+
+        behind = -0.6 if self._side else 0.0
+        offsets = (_offset(at, heading, other) for other in others)
+        in_way = [(a, left) for a, left in offsets if behind < a < _NOTICE and abs(left) < _BERTH]
+        shift = 0.0
+        if in_way:
+            _, left = min(in_way)
+            self._side = self._side or max(
+                (-1.0, 1.0),
+                key=lambda side: min(room(left + side * _BERTH), 0.35) - 0.1 * side * left,
+            )
+            shift = left + self._side * _BERTH
+        else:
+            self._side = 0.0
+        dx, dy = shift * normal[0] - self._aside[0], shift * normal[1] - self._aside[1]
+        share = min(_SIDESTEP * dt / (math.hypot(dx, dy) + 1e-9), 5.0 * dt)
+        x, y = self._aside[0] + share * dx, self._aside[1] + share * dy
+        for _ in range(20):
+            if self._floor.clearance(at[0] + x, at[1] + y) >= PERSON_RADIUS + 0.02:
+                break
+            x, y = 0.96 * x, 0.96 * y
+        self._aside = (x, y)
+
+
+def _offset(origin: Point, heading: float, point: Point) -> Point:
+    """How far `point` is ahead of `origin` and to its left."""
+    dx, dy = point[0] - origin[0], point[1] - origin[1]
+    cos, sin = math.cos(heading), math.sin(heading)
+    return dx * cos + dy * sin, dy * cos - dx * sin
