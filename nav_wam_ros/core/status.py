@@ -25,6 +25,7 @@ class Reason(IntEnum):
     EMERGENCY_STOP = 4
     SHUTDOWN = 5
     SOURCE_ENDED = 6
+    SECOND_SERVER = 7
     CAMERA_STALE = 10
     ODOMETRY_STALE = 11
     INFERENCE_UNAVAILABLE = 20
@@ -49,6 +50,7 @@ _TEXTS = {
     Reason.EMERGENCY_STOP: "the emergency stop is pressed",
     Reason.SHUTDOWN: "the executor is shutting down",
     Reason.SOURCE_ENDED: "the source has ended",
+    Reason.SECOND_SERVER: "another graph serves this action: stop it, or use another namespace",
     Reason.CAMERA_STALE: "no image is arriving from the camera",
     Reason.ODOMETRY_STALE: "no valid odometry is arriving",
     Reason.INFERENCE_UNAVAILABLE: "the inference node is not ready",
