@@ -1,0 +1,61 @@
+"""A photo, an image folder or a video, as one panorama a tick."""
+
+import re
+from collections.abc import Generator
+from pathlib import Path
+from typing import Literal
+
+from nav_wam_ros.camera.images import IMAGE_SUFFIXES, WORKING_WIDTH, read_panorama
+from nav_wam_ros.camera.video import count_ticks, read_video
+from nav_wam_ros.core.errors import NavWamError
+from nav_wam_ros.core.projection import Pixels
+
+
+class Recording:
+    """Iterating gives 2:1 RGB frames at most `max_width` across; frame k belongs to k x TICK.
+
+    The first frame is checked on construction. `count` is the number of frames; for a video it is
+    an estimate, or None.
+    """
+
+    def __init__(self, path: str | Path, max_width: int = WORKING_WIDTH) -> None:
+        self.path = Path(path).expanduser().resolve()
+        self.kind: Literal["photo", "folder", "video"]
+        self._max_width = max_width
+        if not self.path.exists():
+            raise NavWamError(f"there is no photo, image folder or video at {self.path}")
+        if self.path.is_dir():
+            self.kind, self._images = "folder", list_images(self.path)
+        elif self.path.suffix.lower() in IMAGE_SUFFIXES:
+            self.kind, self._images = "photo", [self.path]
+        else:
+            self.kind, self._images = "video", []
+        self.count = len(self._images) or count_ticks(self.path)
+        next(iter(self))
+
+    def __iter__(self) -> Generator[Pixels, None, None]:
+        if self.kind == "video":
+            yield from read_video(self.path, self._max_width)
+        for image in self._images:
+            yield read_panorama(image, self._max_width)
+
+
+def list_images(folder: Path) -> list[Path]:
+    """The images directly in `folder`, with 2.jpg before 10.jpg. Hidden files are left out."""
+    images = [
+        path
+        for path in folder.iterdir()
+        if path.suffix.lower() in IMAGE_SUFFIXES and path.is_file() and path.name[0] != "."
+    ]
+    if not images:
+        raise NavWamError(f"{folder} holds no images ({', '.join(IMAGE_SUFFIXES)})")
+    decimal = all(re.fullmatch(r"\d{9,}\.\d+", path.stem) for path in images)
+    return sorted(images, key=lambda path: (_natural_key(path.stem, decimal), path.name))
+
+
+def _natural_key(name: str, decimal: bool) -> list[str | float]:
+    """Numbers compare by value. Names that are Unix times, as 1700000000.25, are `decimal`."""
+    if decimal:
+        return [float(name)]
+    parts = re.split(r"(\d+)", name.casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)]

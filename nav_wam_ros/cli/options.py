@@ -1,0 +1,61 @@
+"""Options and output that several commands share."""
+
+import argparse
+import itertools
+import json
+from collections.abc import Callable
+from pathlib import Path
+
+from nav_wam_ros.core.errors import NavWamError
+
+
+def at_least(minimum: int) -> Callable[[str], int]:
+    """An argparse type for whole numbers from `minimum` up."""
+
+    def integer(text: str) -> int:
+        if int(text) < minimum:
+            raise argparse.ArgumentTypeError(f"must be at least {minimum}, not {text}")
+        return int(text)
+
+    return integer
+
+
+def add_model_options(parser: argparse.ArgumentParser) -> None:
+    """Add --model and --device."""
+    parser.add_argument(
+        "--model", default="unitrack-edge", help="a shipped name or a folder (default: %(default)s)"
+    )
+    parser.add_argument("--device", default="auto", help="auto (default), cpu or cuda")
+
+
+def add_json_option(parser: argparse.ArgumentParser) -> None:
+    """Add --json, which `report` obeys."""
+    parser.add_argument("--json", action="store_true", help="print one JSON document on stdout")
+
+
+def report(args: argparse.Namespace, document: object, text: str) -> None:
+    """Print a command's result: `document` with --json, otherwise `text`."""
+    print(json.dumps(document, allow_nan=False) if args.json else text)
+
+
+def add_output_options(parser: argparse.ArgumentParser) -> None:
+    """Add --output and --overwrite, which `output_path` obeys."""
+    parser.add_argument(
+        "-o", "--output", type=Path, help="the file to save (default: a free name in this folder)"
+    )
+    parser.add_argument("--overwrite", action="store_true", help="replace the file if it exists")
+
+
+def output_path(args: argparse.Namespace, stem: str, suffixes: tuple[str, ...]) -> Path:
+    """The absolute path to save to, which by default is `stem` with the first of `suffixes`."""
+    if args.output is None:
+        names = (f"{stem}-{number}" if number > 1 else stem for number in itertools.count(1))
+        paths = (Path.cwd() / (name + suffixes[0]) for name in names)
+        return next(path for path in paths if args.overwrite or not path.exists())
+    path = Path(args.output).expanduser().resolve()
+    if path.suffix.lower() not in suffixes or path.is_dir():
+        raise NavWamError(f"--output must be a {' or '.join(suffixes)} file, not {path}")
+    if path.exists() and not args.overwrite:
+        raise NavWamError(f"{path} exists: choose another --output, or add --overwrite")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path
