@@ -26,6 +26,8 @@ _STEP = TICK / 2
 _SPACING = 0.1
 _BRAKING = 0.9  # m/s²; well within the base's, to leave a margin
 _GAP_GAIN = 1.1  # m/s for each metre too far
+_HEADWAY = 0.15  # s; room to brake in when the person stops
+_TRUST = 4.0  # s
 _TURN_GAIN = 2.4
 _CLOSE = 1.2  # m; the distance to keep while the person is out of sight
 _CONTACT = ROBOT_RADIUS + PERSON_RADIUS
@@ -117,9 +119,12 @@ class _Pursuit:
         aim = line[min(index + round(lookahead / _SPACING), last)]
         bearing = _bearing(pose, aim[0], aim[1])
 
-        walked = min(self._length + self._receding * time, self._arc[-1] + 0.5)
-        receding = self._receding if walked < self._arc[-1] + 0.5 else 0.0
-        wish = _gap_speed(walked - self._arc[index] - self._keep, receding)
+        # The farther ahead, the less the person is trusted to walk on: a chunk may be kept.
+        trust = math.exp(-time / _TRUST)
+        walked = min(self._length + self._receding * _TRUST * (1 - trust), self._arc[-1] + 0.5)
+        receding = self._receding * trust if walked < self._arc[-1] + 0.5 else 0.0
+        keep = self._keep + _HEADWAY * max(receding, 0.0)
+        wish = _gap_speed(walked - self._arc[index] - keep, receding)
         speed = min(wish, self._speeds[min(index + 1, last)], self._free_speed(pose, velocity))
         speed *= _ramp(abs(bearing), 0.75 + 0.5 * _ramp(room, 0.45, 0.9), 0.3)
         caution, way = self._mind_people(pose, velocity, time)

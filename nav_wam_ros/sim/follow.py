@@ -122,8 +122,13 @@ def _stage(
             continue
         walks = [pace(rng, route, WAIT, int(rng.integers(1, 4)))]
         standing = [robot]
-        for _ in range(12 * others):
-            if len(walks) <= others and (walk := cross(rng, roadmap, walks[0], standing)):
+        moments = np.linspace(0.12, 0.88, 4 * others) * walks[0].duration
+        met: list[float] = []
+        for moment in rng.permutation(np.tile(moments, 2)).tolist():
+            if len(met) == others or any(abs(moment - earlier) < 2.5 for earlier in met):
+                continue
+            if walk := cross(rng, roadmap, walks[0], moment, standing):
+                met.append(moment)
                 walks.append(walk)
                 standing += [walk.samples[0][:2], walk.samples[-1][:2]]
         posts = [person_post(*walk.samples[0][:2]) for walk in walks[1:]]

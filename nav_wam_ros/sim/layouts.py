@@ -115,15 +115,20 @@ class _Site:
 
     def furnish(self, area: _Area, by_walls: Kinds, free: Kinds, tries: tuple[int, int]) -> None:
         """Try to put things against the edges of `area` and within it, so many times each."""
-        taken: list[_Area] = []
+        taken: list[tuple[_Area, int | None]] = []
         order = self.rng.permutation(sum(tries))
         for against_wall in order < tries[0]:
             kinds = by_walls if against_wall else free
             self._place(kinds[self.rng.integers(len(kinds))], area, against_wall, taken)
 
     def _place(
-        self, kind: BoxKind | RoundKind, area: _Area, against_wall: bool, taken: list[_Area]
+        self,
+        kind: BoxKind | RoundKind,
+        area: _Area,
+        against_wall: bool,
+        taken: list[tuple[_Area, int | None]],
     ) -> None:
+        """Add one thing if it fits. `taken` holds what is there, and the wall it is against."""
         rng = self.rng
         side = int(rng.integers(4))
         yaw = side * math.pi / 2
@@ -147,11 +152,12 @@ class _Site:
             if 2 * (play_x if side % 2 else play_y) < AISLE + 0.2:
                 return
         spot = _Area(area.x + dx, area.y + dy, half_x, half_y)
-        if any(spot.gap(other) < AISLE for other in taken) or any(
-            spot.gap(_Area(door.x, door.y, 0.0, 0.0)) < 1.3 for door in self.doorways
-        ):
+        wall = side if against_wall else None
+        if any(
+            spot.gap(other) < (0.05 if its == side == wall else AISLE) for other, its in taken
+        ) or any(spot.gap(_Area(door.x, door.y, 0.0, 0.0)) < 1.3 for door in self.doorways):
             return
-        taken.append(spot)
+        taken.append((spot, wall))
         if kind in _BOX_SIZES:
             self.boxes.append(Box(kind, spot.x, spot.y, yaw, length, width, height))
         else:
@@ -182,7 +188,7 @@ def make_building(rng: np.random.Generator) -> World:
         for x in edges[1:-1]:
             site.wall("y", x, ys, door=rng.random() < 0.8)
     for room in rooms:
-        site.furnish(room, _BY_WALLS, _IN_ROOMS, (9, 5))
+        site.furnish(room, _BY_WALLS, _IN_ROOMS, (12, 8))
     corridor = _between((inset, size[0] - inset), (south, north), inset)
     site.furnish(corridor, _IN_CORRIDORS, (), (6, 0))
     return site.world(size)

@@ -129,8 +129,9 @@ class Simulation:
         if self.episode.heading_lag:
             self._lag(turn, dt)
         places = [(person.x, person.y) for person in self.people]
+        bound = drive(pose, 0.5 * self.velocity.linear, 0.0)[:2] if moves else None
         for index, walker in enumerate(self._walkers):
-            walker.step(dt, pose[:2], moves, places[:index] + places[index + 1 :])
+            walker.step(dt, pose[:2], bound, places[:index] + places[index + 1 :])
             gap = math.hypot(walker.state.x - pose[0], walker.state.y - pose[1])
             self.collided |= moves and gap < ROBOT_RADIUS + PERSON_RADIUS
 

@@ -27,21 +27,31 @@ class Walker:
         self._rate = 1.0
         self._waited = 0.0
 
-    def step(self, dt: float, robot: Point, robot_moves: bool, people: Sequence[Point]) -> None:
-        """Walk on for `dt` seconds, minding the robot and the other `people`."""
+    def step(self, dt: float, robot: Point, bound: Point | None, people: Sequence[Point]) -> None:
+        """Walk on for `dt` seconds, minding the robot and the other `people`.
+
+        `bound` is where the robot will shortly be, and None while it stands still.
+        """
         state = self.state
         here, soon = self._walk.at(self.clock), self._walk.at(self.clock + 0.4)
         pace = math.dist(here[:2], soon[:2]) / 0.4
-        barred = pace > 0.0 and self._barred(robot, here[2])
+        barred = pace > 0.0 and any(
+            self._barred(place, here[2], 0.35 if bound is None else 0.6)
+            for place in ([robot] if bound is None else [robot, bound])
+        )
         self._waited = self._waited + dt if barred else 0.0
-        if barred and self._waited < _PATIENCE[robot_moves]:
+        if barred and self._waited < _PATIENCE[bound is not None]:
             self._rate = max(self._rate - 4.0 * dt, 0.0)
         else:
             self._rate = min(self._rate + 1.5 * dt, 1.0)
         self.clock += self._rate * dt
         x, y, heading = self._walk.at(self.clock)
         if pace > 0.0:
+            before = self._aside
             self._step_aside(dt, (x, y), heading, [robot, *people])
+            old, new = (math.dist(robot, (x + dx, y + dy)) for dx, dy in (before, self._aside))
+            if new < min(old, _BERTH - 0.05):
+                self._aside = before
         x, y = x + self._aside[0], y + self._aside[1]
         moved = math.hypot(x - state.x, y - state.y)
         yaw = state.yaw
@@ -50,11 +60,11 @@ class Walker:
             yaw += min(max(wrap_angle(facing - yaw), -_TURN_RATE * dt), _TURN_RATE * dt)
         self.state = PersonState(x, y, wrap_angle(yaw), moved / dt, state.walked + moved)
 
-    def _barred(self, robot: Point, heading: float) -> bool:
-        """Whether the next step or two would touch the robot."""
+    def _barred(self, robot: Point, heading: float, stride: float) -> bool:
+        """Whether walking on for `stride` metres would touch the robot."""
         ahead, left = _offset((self.state.x, self.state.y), heading, robot)
         reach = ROBOT_RADIUS + PERSON_RADIUS + 0.03
-        return ahead > 0.0 and math.hypot(max(ahead - 0.35, 0.0), left) < reach
+        return ahead > 0.0 and math.hypot(max(ahead - stride, 0.0), left) < reach
 
     def _step_aside(self, dt: float, at: Point, heading: float, others: Sequence[Point]) -> None:
         """Move the displacement from the route at `at` towards one that passes the others."""

@@ -127,13 +127,12 @@ def wander(
 
 
 def cross(
-    rng: np.random.Generator, roadmap: Roadmap, other: Walk, shun: list[Point]
+    rng: np.random.Generator, roadmap: Roadmap, other: Walk, moment: float, shun: list[Point]
 ) -> Walk | None:
-    """A walk across the way of `other`, mostly just behind them; None if the chosen spot has none.
+    """A walk across the way of `other` near `moment`, mostly just behind them; None if it fails.
 
     It starts and ends off that way, and away from the points in `shun`.
     """
-    moment = rng.uniform(0.15, 0.85) * other.duration
     x, y, heading = other.at(moment)
     totals, before = roadmap.search((x, y), 12.0)
     taken = _covered(roadmap, other.points[::5], 1.3)
