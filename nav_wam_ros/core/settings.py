@@ -28,7 +28,7 @@ class Settings:
     def __post_init__(self) -> None:
         for declared in fields(self):
             value: Any = getattr(self, declared.name)
-            within, choices = declared.metadata["within"], declared.metadata["choices"]
+            within, choices = declared.metadata.get("within"), declared.metadata.get("choices")
             if within and not within[0] <= value <= within[1]:
                 raise NavWamError(
                     f"{declared.name} must be from {within[0]} to {within[1]}, not {value}"
