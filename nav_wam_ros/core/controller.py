@@ -20,6 +20,7 @@ _CREEP = 0.03  # m/s; anything slower is taken for noise
 _STEERING_SPEEDS = (0.1, 0.35)  # m/s; across these, positions take over from yaws in steering
 _LOOKAHEAD_TIME = 0.6
 _MIN_LOOKAHEAD = 0.3
+_LAG = 0.05  # s of the last turn rate that is as good as done
 _YAW_LEAD = 0.2  # s beyond the command's end at which the yaw is matched
 
 
@@ -73,17 +74,20 @@ def track(
     path's end, or given anything that is not finite, the robot brakes from `last`.
     """
     usable = 0.0 <= elapsed < (len(path) - 1) * TICK and np.isfinite(path + pose).all()
-    wanted = _pursue(path, elapsed, pose, limits, dt) if usable else STILL
+    wanted = _pursue(path, elapsed, pose, last, limits, dt) if usable else STILL
     linear, angular = limits.approach(last, wanted, dt)
     return Velocity(max(linear, 0.0), angular)
 
 
-def _pursue(path: Array, elapsed: float, pose: Array, limits: Limits, dt: float) -> Velocity:
+def _pursue(
+    path: Array, elapsed: float, pose: Array, last: Velocity, limits: Limits, dt: float
+) -> Velocity:
+    yaw = float(pose[2]) + last.angular * _LAG
     times = np.arange(len(path)) * TICK
     turn = 0.0
     if np.abs(path[:, 2] - path[0, 2]).max() > YAW_DEADBAND:
         now, soon = np.interp([elapsed, elapsed + dt + _YAW_LEAD], times, path[:, 2]).tolist()
-        error = soon - now + wrap_angle(now - float(pose[2]))
+        error = soon - now + wrap_angle(now - yaw)
         turn = error / (dt + _YAW_LEAD) if abs(error) > YAW_DEADBAND / 2 else 0.0
     if np.hypot(*(path[:, :2] - path[0, :2]).T).max() <= DEADBAND:
         return Velocity(0.0, turn)
@@ -105,12 +109,14 @@ def _pursue(path: Array, elapsed: float, pose: Array, limits: Limits, dt: float)
     beyond = max(lookahead - remaining, 0.0)
     dx = np.interp(progress + lookahead, arc, path[:, 0]) + beyond * math.cos(yaws[-1]) - pose[0]
     dy = np.interp(progress + lookahead, arc, path[:, 1]) + beyond * math.sin(yaws[-1]) - pose[1]
-    bearing = wrap_angle(math.atan2(dy, dx) - float(pose[2]))
+    bearing = wrap_angle(math.atan2(dy, dx) - yaw)
     steer = 2 * speed * bearing / max(math.hypot(dx, dy), lookahead)
     share = float(np.interp(speed, _STEERING_SPEEDS, (0.0, 1.0)))
     angular = share * steer + (1 - share) * turn
     # Slow down rather than run wide of a bend that is too sharp.
-    speed *= max(math.cos(bearing), 0.0) ** 0.5 / max(abs(angular) / limits.max_turn_rate, 1.0)
+    speed *= float(np.interp(abs(bearing), (0.4, 1.2), (1.0, 0.0))) / max(
+        abs(angular) / limits.max_turn_rate, 1.0
+    )
     return Velocity(speed, angular)
 
 

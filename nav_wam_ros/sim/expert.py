@@ -26,9 +26,10 @@ _STEP = TICK / 2
 _SPACING = 0.1
 _BRAKING = 0.9  # m/s²; well within the base's, to leave a margin
 _GAP_GAIN = 1.1  # m/s for each metre too far
-_HEADWAY = 0.15  # s; room to brake in when the person stops
+_HEADWAY = 0.28  # s; room to brake in when the person stops
 _TRUST = 4.0  # s
 _TURN_GAIN = 2.4
+_AGILITY = 30.0  # rad/s²
 _CLOSE = 1.2  # m; the distance to keep while the person is out of sight
 _CONTACT = ROBOT_RADIUS + PERSON_RADIUS
 
@@ -54,19 +55,25 @@ def _gap_speed(excess: float, receding: float) -> float:
 
 
 def _imagine(sim: Simulation, pending: Velocity | None, driver: Driver) -> Array:
-    """The waypoints of a robot that runs `pending` for a tick, and then obeys `driver`."""
-    limits = Limits(max_speed=min(sim.episode.max_speed, BASE.max_speed))
+    """The waypoints of a robot that obeys `driver`, but for the first tick's `pending` speed.
+
+    It steers at once, whatever the real turn rate. The waypoints then say where to go, and the
+    controller, which knows that rate, gets there. Waypoints that carried the rate on would make
+    a follower weave as soon as it misjudged it.
+    """
+    limits = Limits(min(sim.episode.max_speed, BASE.max_speed), max_turn_acceleration=_AGILITY)
     start = sim.pose
     x, y, yaw = start.tolist()
-    pose, velocity = (x, y, yaw), sim.velocity
-    wanted = velocity if pending is None else pending
+    pose, velocity = (x, y, yaw), Velocity(sim.velocity.linear, 0.0)
+    committed = (sim.velocity if pending is None else pending).linear
     poses = []
     for step in range(2 * WAYPOINTS):
-        if step >= 2:
-            wanted = driver(pose, velocity, step * _STEP)
+        wanted = driver(pose, velocity, step * _STEP)
+        if step < 2:
+            wanted = Velocity(committed, wanted.angular)
         last, velocity = velocity, limits.approach(velocity, wanted, _STEP)
         distance = (last.linear + velocity.linear) / 2 * _STEP
-        pose = drive(pose, distance, (last.angular + velocity.angular) / 2 * _STEP)
+        pose = drive(pose, distance, velocity.angular * _STEP)
         poses.append(pose)
     return relative(start, np.array(poses[1::2]))
 
@@ -103,7 +110,7 @@ class _Pursuit:
         cross = back[:, 0] * forth[:, 1] - back[:, 1] * forth[:, 0]
         bend = np.abs(np.arctan2(cross, (back * forth).sum(axis=1) + 1e-12)) / (4 * _SPACING)
         speeds = np.minimum(
-            np.interp(room, (0.32, 0.45, 0.7), (0.4, 0.9, 1.5)), 1.3 / np.clip(bend, 0.1, 2.5)
+            np.interp(room, (0.32, 0.45, 0.8), (0.35, 0.7, 1.5)), 1.3 / np.clip(bend, 0.1, 2.5)
         )
         ramp = 2 * _BRAKING * _SPACING * index
         return list(np.sqrt(np.minimum.accumulate((speeds**2 + ramp)[::-1])[::-1] - ramp).tolist())
@@ -134,7 +141,7 @@ class _Pursuit:
         facing *= _ramp(abs(facing), 0.08, 0.25)
         error = bearing + (1 - going) * wrap_angle(facing - bearing)
         gain = max(_TURN_GAIN, 2 * velocity.linear / lookahead)
-        turn = min(max(gain * (error - 0.08 * velocity.angular), -1.8), 1.8)
+        turn = min(max(gain * error, -1.8), 1.8)
         return Velocity(min(speed, way), turn * caution) if caution else STILL
 
     def _free_speed(self, pose: Pose, velocity: Velocity) -> float:
@@ -191,7 +198,7 @@ class Expert:
     def plan(self, sim: Simulation, pending: Velocity | None = None) -> Array:
         """Waypoints (8, 3) in the frame of `sim.pose`; row k is the pose k + 1 ticks from now.
 
-        The first tick belongs to the `pending` command; by default the present velocity holds.
+        The first tick has the speed of the `pending` command; by default the present speed.
         """
         x, y, _ = sim.pose.tolist()
         target, *others = people = sim.people
@@ -212,7 +219,7 @@ def _straight(
     bearing = _bearing(pose, x, y)
     receding = target.speed * math.cos(target.yaw - pose[2] - bearing)
     speed = _gap_speed(math.dist(pose[:2], (x, y)) - keep, receding)
-    turn = _TURN_GAIN * (bearing - 0.08 * velocity.angular)
+    turn = _TURN_GAIN * bearing
     return Velocity(speed * _ramp(abs(bearing), 1.25, 0.3), turn)
 
 
