@@ -1,0 +1,1 @@
+"""How simulated worlds and people look, and the words that describe the people."""
