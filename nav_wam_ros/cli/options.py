@@ -5,8 +5,12 @@ import itertools
 import json
 from collections.abc import Callable
 from pathlib import Path
+from typing import NoReturn
+
+from tqdm import tqdm
 
 from nav_wam_ros.core.errors import NavWamError
+from nav_wam_ros.core.plan import Task
 
 
 def at_least(minimum: int) -> Callable[[str], int]:
@@ -28,6 +32,17 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", default="auto", help="auto (default), cpu or cuda")
 
 
+def add_robot_options(parser: argparse.ArgumentParser) -> None:
+    """Add --camera-height and --distance, the settings of a `Task` that footage cannot tell."""
+    for flag, default, meaning in (
+        ("--camera-height", Task.camera_height, "of the camera above the floor"),
+        ("--distance", Task.distance, "to keep from the person"),
+    ):
+        parser.add_argument(
+            flag, type=float, default=default, metavar="M", help=f"{meaning} (default: {default} m)"
+        )
+
+
 def add_json_option(parser: argparse.ArgumentParser) -> None:
     """Add --json, which `report` obeys."""
     parser.add_argument("--json", action="store_true", help="print one JSON document on stdout")
@@ -36,6 +51,11 @@ def add_json_option(parser: argparse.ArgumentParser) -> None:
 def report(args: argparse.Namespace, document: object, text: str) -> None:
     """Print a command's result: `document` with --json, otherwise `text`."""
     print(json.dumps(document, allow_nan=False) if args.json else text)
+
+
+def progress(total: int | None, unit: str) -> "tqdm[NoReturn]":
+    """A bar on stderr. It appears only once work is slow, so an early error stays one line."""
+    return tqdm(total=total, unit=unit, delay=0.5, smoothing=0.1, dynamic_ncols=True)
 
 
 def add_output_options(parser: argparse.ArgumentParser) -> None:

@@ -1,12 +1,13 @@
 """What the pictures show of one tick."""
 
+import math
 from dataclasses import dataclass
 from enum import Enum
 
 import numpy as np
 
 from nav_wam_ros.core.executor import Goal
-from nav_wam_ros.core.geometry import Array, relative
+from nav_wam_ros.core.geometry import Array, compose, relative
 from nav_wam_ros.core.plan import Plan, Target, Task
 from nav_wam_ros.core.safety import may_move
 from nav_wam_ros.core.status import Reason
@@ -56,4 +57,14 @@ class Annotation:
         else:
             state = ChunkState.NEW if gate.answer.plan else ChunkState.VALID
         waypoints = relative(pose, gate.chunk.path[1:]) if gate.chunk else np.empty((0, 3))
-        return cls(gate.task, state, waypoints, gate.target, reason.text)
+        target = gate.target
+        if target and gate.answered:
+            x, y, _ = relative(pose, compose(gate.answered.pose, target_pose(target)))
+            target = Target(math.atan2(y, x), math.hypot(x, y), target.confidence)
+        return cls(gate.task, state, waypoints, target, reason.text)
+
+
+def target_pose(target: Target) -> Array:
+    """Where `target` stands (3,), in the frame of its image. The yaw is zero."""
+    x, y = math.cos(target.bearing), math.sin(target.bearing)
+    return np.array([x * target.distance, y * target.distance, 0.0])

@@ -9,7 +9,7 @@ import numpy as np
 from nav_wam_ros.core.geometry import Array, compose, relative
 from nav_wam_ros.core.projection import Pixels
 from nav_wam_ros.drawing import pen
-from nav_wam_ros.drawing.annotation import TARGET_COLOUR, Annotation, Colour
+from nav_wam_ros.drawing.annotation import TARGET_COLOUR, Annotation, Colour, target_pose
 from nav_wam_ros.sim.world import PERSON_RADIUS, ROBOT_RADIUS, World
 
 _FLOOR: Colour = (34, 39, 47)
@@ -112,8 +112,7 @@ def _draw_robot(canvas: _Canvas, pose: Array, annotation: Annotation) -> None:
     image, unit, colour = canvas.image, canvas.unit, annotation.state.colour
     canvas.body(pose, ROBOT_RADIUS, pen.WHITE)
     if target := annotation.target:
-        seen = target.distance * np.array([math.cos(target.bearing), math.sin(target.bearing), 0])
-        centre = canvas.pixels(compose(pose, seen))
+        centre = canvas.pixels(compose(pose, target_pose(target)))
         pen.circle(image, centre, 0.36 * canvas.scale, TARGET_COLOUR, max(1, round(2 * unit)))
     if len(annotation.waypoints):
         path = compose(pose, annotation.waypoints)
