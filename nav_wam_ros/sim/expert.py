@@ -1,7 +1,7 @@
 """Followers that know the true state: the expert, and a baseline that drives straight.
 
 Both see only the present: the walls, and where people are and how they move. They plan by driving
-an imagined robot along a line to the target, so their waypoints are ones that the base can follow.
+an imagined robot along a line to the target.
 """
 
 import math
@@ -30,6 +30,7 @@ _HEADWAY = 0.28  # s; room to brake in when the person stops
 _TRUST = 4.0  # s
 _TURN_GAIN = 2.4
 _AGILITY = 30.0  # rad/s²
+_HARD_BRAKING = 4.0  # m/s²
 _CLOSE = 1.2  # m; the distance to keep while the person is out of sight
 _CONTACT = ROBOT_RADIUS + PERSON_RADIUS
 
@@ -57,9 +58,9 @@ def _gap_speed(excess: float, receding: float) -> float:
 def _imagine(sim: Simulation, pending: Velocity | None, driver: Driver) -> Array:
     """The waypoints of a robot that obeys `driver`, but for the first tick's `pending` speed.
 
-    It steers at once, whatever the real turn rate. The waypoints then say where to go, and the
-    controller, which knows that rate, gets there. Waypoints that carried the rate on would make
-    a follower weave as soon as it misjudged it.
+    It steers at once and brakes harder than the base can. The waypoints then say where to go, and
+    the controller, which knows the real velocity, gets there. Waypoints that carried the velocity
+    on would make a follower weave and overshoot as soon as it misjudged it.
     """
     limits = Limits(min(sim.episode.max_speed, BASE.max_speed), max_turn_acceleration=_AGILITY)
     start = sim.pose
@@ -72,6 +73,9 @@ def _imagine(sim: Simulation, pending: Velocity | None, driver: Driver) -> Array
         if step < 2:
             wanted = Velocity(committed, wanted.angular)
         last, velocity = velocity, limits.approach(velocity, wanted, _STEP)
+        if step >= 2 and wanted.linear < velocity.linear:
+            slowest = last.linear - _HARD_BRAKING * _STEP
+            velocity = Velocity(max(wanted.linear, slowest), velocity.angular)
         distance = (last.linear + velocity.linear) / 2 * _STEP
         pose = drive(pose, distance, velocity.angular * _STEP)
         poses.append(pose)
@@ -160,25 +164,30 @@ class _Pursuit:
 
     def _mind_people(self, pose: Pose, velocity: Velocity, time: float) -> tuple[float, float]:
         """How freely the robot may turn (0-1), and the speed that stops it short of everyone."""
-        caution, way = 1.0, math.inf
+        caution, way = 1.0, BASE.max_speed
         for person in self._people:
             x, y = _ahead(person, time)
             gap = math.hypot(x - pose[0], y - pose[1])
             if gap > 3.5:
                 continue
             # Someone walking at the robot steps round it, provided that it stands quite still.
+            # They may also stop where they are, so their present place counts as taken.
             nearest = _miss(pose[0], pose[1], x, y, person, 1.0)
-            if gap < _CONTACT + 0.04:
+            present = math.hypot(person.x - pose[0], person.y - pose[1])
+            if gap < _CONTACT + 0.03 or (time < 1.0 and present < _CONTACT + 0.2 * person.speed):
                 caution = 0.0
             elif nearest < gap - 0.05:
                 caution = min(caution, _ramp(nearest, _CONTACT + 0.1, _CONTACT + 0.35))
+            if person is not self._people[0] and abs(_bearing(pose, x, y)) < 1.4:
+                way = min(way, max(0.9 * (gap - _CONTACT), 0.25))
+            margin = _CONTACT + 0.07 + 0.13 * _ramp(person.speed, 0.0, 0.4)
             for steps in range(2, 17, 2):
                 point = self._line[min(self._index + steps, len(self._line) - 1)]
                 miss = _miss(point[0], point[1], x, y, person, 1.0)
-                if miss < min(_CONTACT + 0.2, gap - 0.02):
+                if miss < min(margin, gap - 0.02):
                     way = min(way, math.sqrt(2 * _BRAKING * max(steps * _SPACING - 0.3, 0.0)))
                     break
-        return caution, way * caution if way < math.inf else BASE.max_speed * caution
+        return caution, way * caution
 
 
 def _miss(px: float, py: float, x: float, y: float, person: PersonState, time: float) -> float:

@@ -42,7 +42,7 @@ class Drift:
 class FollowEpisode:
     """A world, the robot's `start` pose in it, and one walk for each person, the target first.
 
-    With `heading_lag`, a quick turn leaves the camera up to `lag_residual` (rad) behind for seconds.
+    With `heading_lag`, a quick turn leaves the camera up to `lag_residual` (rad) behind.
     """
 
     seed: int

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 import numpy as np
 
@@ -139,7 +139,7 @@ class _Site:
             cos, sin = abs(math.cos(yaw)), abs(math.sin(yaw))
             half_x, half_y = (length * cos + width * sin) / 2, (length * sin + width * cos) / 2
         else:
-            half_x, height = (rng.uniform(*span) for span in _ROUND_SIZES[kind])
+            half_x, height = (rng.uniform(*span) for span in _ROUND_SIZES[cast(RoundKind, kind)])
             half_y = half_x
         margin = 0.03 if against_wall else AISLE
         play_x, play_y = area.half_x - half_x - margin, area.half_y - half_y - margin
@@ -162,7 +162,7 @@ class _Site:
             self.boxes.append(Box(kind, spot.x, spot.y, yaw, length, width, height))
         else:
             height = self.ceiling if kind == "pillar" and self.ceiling else height
-            self.rounds.append(Round(kind, spot.x, spot.y, half_x, height))
+            self.rounds.append(Round(cast(RoundKind, kind), spot.x, spot.y, half_x, height))
 
     def world(self, size: Span) -> World:
         return World(

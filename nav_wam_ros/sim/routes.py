@@ -95,7 +95,8 @@ class Roadmap:
             for person in people:
                 near = self._near(person)
                 gaps = np.hypot(*(self.points[near] - person).T) - PERSON_RADIUS
-                cost[near] = np.maximum(cost[near], _cost(np.maximum(gaps, ROBOT_RADIUS)))
+                # People move on, so one in a doorway is worth no long way round.
+                cost[near] = np.maximum(cost[near], np.minimum(_cost(gaps), 3.5))
         end = self.node(goal)
         for limit in (1.0 + 1.8 * np.hypot(start[0] - goal[0], start[1] - goal[1]), 25.0, np.inf):
             totals, before = self.search(start, limit, cost)

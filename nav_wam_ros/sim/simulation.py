@@ -82,7 +82,7 @@ class Simulation:
 
     @property
     def finished(self) -> bool:
-        """Whether the robot collided or time is up. Holding the target up adds to the time."""
+        """Whether the robot collided or time is up. Delays to the target add to the time."""
         return self.collided or self._walkers[0].clock >= self.episode.duration
 
     def step(self, command: Velocity, dt: float = TICK) -> None:
@@ -128,10 +128,12 @@ class Simulation:
         )
         if self.episode.heading_lag:
             self._lag(turn, dt)
-        places = [(person.x, person.y) for person in self.people]
+        people = self.people
         bound = drive(pose, 0.5 * self.velocity.linear, 0.0)[:2] if moves else None
         for index, walker in enumerate(self._walkers):
-            walker.step(dt, pose[:2], bound, places[:index] + places[index + 1 :])
+            # Of two who walk, the later in the list gives way; both doing so makes them dance.
+            minded = people[:index] + [other for other in people[index + 1 :] if other.speed < 0.3]
+            walker.step(dt, pose[:2], bound, [(other.x, other.y) for other in minded])
             gap = math.hypot(walker.state.x - pose[0], walker.state.y - pose[1])
             self.collided |= moves and gap < ROBOT_RADIUS + PERSON_RADIUS
 

@@ -16,7 +16,7 @@ _PATIENCE = {False: 1.5, True: 6.0}  # s before squeezing past a robot, by wheth
 
 
 class Walker:
-    """`clock` is the time reached on the walk. It falls behind while the robot bars the way."""
+    """`clock` is the time reached on the walk. It falls behind while someone is in the way."""
 
     def __init__(self, walk: Walk, floor: Floor) -> None:
         self._walk, self._floor = walk, floor
@@ -41,14 +41,16 @@ class Walker:
         )
         self._waited = self._waited + dt if barred else 0.0
         if barred and self._waited < _PATIENCE[bound is not None]:
-            self._rate = max(self._rate - 4.0 * dt, 0.0)
+            touching = self._barred(robot, here[2], 2 * pace * dt)
+            self._rate = 0.0 if touching else max(self._rate - 4.0 * dt, 0.0)
         else:
-            self._rate = min(self._rate + 1.5 * dt, 1.0)
+            full = 0.8 if self._side or math.hypot(*self._aside) > 0.05 else 1.0
+            self._rate = min(self._rate + 1.5 * dt, full)
         self.clock += self._rate * dt
         x, y, heading = self._walk.at(self.clock)
         if pace > 0.0:
             before = self._aside
-            self._step_aside(dt, (x, y), heading, [robot, *people])
+            self._step_aside(dt * min(pace / 0.6, 1.0), (x, y), heading, [robot, *people])
             old, new = (math.dist(robot, (x + dx, y + dy)) for dx, dy in (before, self._aside))
             if new < min(old, _BERTH - 0.05):
                 self._aside = before

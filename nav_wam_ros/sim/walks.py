@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -18,6 +19,7 @@ SAMPLE = 0.1
 _ACCELERATION = 0.8
 _SPACING = 0.2
 _LEAST_CLEARANCE = 0.38
+_LONGEST_CROSSING = 3.5  # m; any more is walking along with someone
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ def pace(rng: np.random.Generator, route: Array, wait: float, pauses: int) -> Wa
     shares = (np.arange(pauses) + 1 + rng.uniform(-0.35, 0.35, pauses)) / (pauses + 1)
     stops = [0, *(shares * len(route)).astype(int).tolist(), len(route) - 1]
     times, distances = [np.zeros(1)], [np.zeros(1)]
-    for first, last in zip(stops, stops[1:], strict=False):
+    for first, last in pairwise(stops):
         along = np.linspace(arc[first], arc[last], 4 * (last - first) + 1)
         cruise = np.clip(
             1.6 / (np.interp(along, arc, bends) + 1e-6), SPEEDS[0], rng.uniform(*SPEEDS)
@@ -153,4 +155,13 @@ def cross(
     arrival = np.hypot(*(walk.points - (x, y)).T).argmin() * SAMPLE
     lag = rng.uniform(0.7, 1.3) if rng.random() < 0.7 else -rng.uniform(1.0, 2.0)
     wait = round((moment + lag - arrival) / SAMPLE)
-    return Walk(walk.samples[:1] * wait + walk.samples, walk.yaw) if wait >= 0 else None
+    walk = Walk(walk.samples[:1] * wait + walk.samples, walk.yaw)
+    return walk if wait >= 0 and _shared_length(walk, other) < _LONGEST_CROSSING else None
+
+
+def _shared_length(walk: Walk, other: Walk) -> float:
+    """How far `walk` goes within a metre of where `other` has been in the last four seconds."""
+    points, theirs = walk.points, other.points
+    recent = np.arange(1, len(points))[:, None] - np.arange(0, round(4.0 / SAMPLE), 5)
+    gaps = np.linalg.norm(theirs.take(recent, axis=0, mode="clip") - points[1:, None], axis=2)
+    return float(np.diff(arc_lengths(points))[gaps.min(axis=1) < 1.0].sum())
