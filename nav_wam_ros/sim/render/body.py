@@ -44,13 +44,13 @@ _WOMAN = np.array([
 _LEG = np.array([
     (0.06, -0.01, 0.034, 0.03), (0.16, -0.01, 0.036, 0.032), (0.35, -0.015, 0.058, 0.052),
     (0.45, 0, 0.052, 0.049), (0.53, 0.005, 0.06, 0.056), (0.7, 0.005, 0.079, 0.074),
-    (0.85, 0, 0.096, 0.086), (0.97, -0.005, 0.085, 0.07),
+    (0.83, 0, 0.088, 0.08), (0.97, -0.005, 0.055, 0.045),
 ])  # fmt: skip
 _ARM = np.array([
     (0.69, 0.005, 0.008, 0.005), (0.73, 0.005, 0.036, 0.014), (0.8, 0.005, 0.042, 0.02),
     (0.85, 0, 0.025, 0.021), (0.87, 0, 0.028, 0.025), (1.04, 0, 0.041, 0.038),
-    (1.13, -0.005, 0.04, 0.038), (1.27, 0, 0.05, 0.044), (1.38, 0, 0.056, 0.05),
-    (1.425, 0, 0.035, 0.03), (1.435, 0, 0, 0),
+    (1.13, -0.005, 0.04, 0.038), (1.27, 0, 0.05, 0.044), (1.35, 0, 0.055, 0.048),
+    (1.395, 0, 0.036, 0.028), (1.41, 0, 0, 0),
 ])  # fmt: skip
 _SKULL = np.array([
     (1.49, 0.05, 0.012, 0.012), (1.505, 0.035, 0.052, 0.04), (1.55, 0.015, 0.083, 0.062),
@@ -66,7 +66,7 @@ _SHOE = np.array([
 def drape(rng: Rng, rgb: Array, joints: Array, waist: Array, hem: float) -> Piece:
     """A skirt or coat tails, from the ring `waist` down to the height `hem`, moved by the legs."""
     top, centre, depth, width = waist
-    flare = rng.uniform(0.03, 0.08)
+    flare = rng.uniform(0, 0.05)
     rings = [
         (top + (hem - top) * drop, centre, depth + 1.3 * wider, width + 0.7 * wider)
         for drop, wider in ((1, 0.02 + flare), (0.6, 0.02 + flare * 0.6), (0.25, 0.02), (0, 0))
@@ -92,12 +92,12 @@ def accessories(rng: Rng, outfit: Outfit, top: Array, figure: Figure) -> list[Pi
     back = vertices[(np.abs(vertices[:, 2] - shoulders + 0.15) < 0.1), 0].min()
     pieces = []
     if outfit.cut.top == "hoodie":
-        hood = ellipsoid((0.095, 0.125, 0.085), (back + 0.035, 0, shoulders + 0.05))
+        hood = ellipsoid((0.095, 0.125, 0.085), (back + 0.045, 0, shoulders + 0.07))
         pieces.append(chained(hood, cloth.fabric(rng, top * 0.92, 32), (0, CHEST)))
     if outfit.hat:
         dome = ((-0.09, 1.13), (-0.035, 1.08), (0.005, 0.7), (0.022, 0))
         hat = loft([(crown + z, x, depth * size, width * size) for z, size in dome])
-        reach, radius = paint.pick(rng, [(0.08, 0.085), (0, 0.16), (0, 0.05)])
+        reach, radius = paint.pick(rng, [(0.08, 0.085), (0.08, 0.085), (0, 0.16), (0, 0.05)])
         brim = ellipsoid((radius * 1.1, radius, 0.01), (x + reach, 0, crown - 0.08), 10, 3)
         felt = cloth.fabric(rng, dye(rng, outfit.hat), 32)
         pieces.append(chained(merge([hat, brim]), felt, (0, HEAD)))
@@ -150,7 +150,7 @@ def built_in_figure(rng: Rng, outfit: Outfit) -> Figure:
     joints[[HIPS, CHEST, HEAD], 2] = 0.95, 1.08, 1.5
     shirt = cloth.torso(rng, top, cut.top, quilted, skin)
     pieces = [chained(loft(trunk[skirted:], 14), shirt, (0.98, HIPS), (1.22, CHEST))]
-    pelvis = [(0.78, 0, 0.02, 0.02), (0.83, -0.005, 0.1, 0.15), (0.97, -0.005, 0.1, 0.15)]
+    pelvis = [(0.78, 0, 0.02, 0.02), (0.83, -0.005, 0.1, 0.15), (0.97, -0.005, 0.09, 0.14)]
     pieces.append(chained(loft(pelvis), cloth.fabric(rng, bottom, 32), (0, HIPS)))
 
     covered = 1.0 if cut.bottom == "trousers" else 0.95 - hem if hem else rng.uniform(0.36, 0.5)
@@ -167,15 +167,15 @@ def built_in_figure(rng: Rng, outfit: Outfit) -> Figure:
     shoe = paint.mottled(rng, dye(rng, paint.pick(rng, ["black", "white", "brown"])), 16, 0.1)
     paint.patch(shoe, 0, 0.8, 1, 1, paint.pick(rng, [30, 225]))
     for index, side in enumerate(SIDES):
-        hip, shoulder = side * 0.088, side * (trunk[5, 3] + 0.005)
+        hip, shoulder = side * 0.088, side * (trunk[5, 3] - 0.006 - loose / 2)
         thigh, shin, foot, upper, fore = (b[index] for b in (THIGH, SHIN, FOOT, ARM, FOREARM))
         joints[[thigh, shin, foot], 1:] = (hip, 0.9), (hip, 0.49), (hip, 0.08)
-        joints[[upper, fore], 1:] = (shoulder, 1.39), (shoulder, 1.1)
+        joints[[upper, fore], 1:] = (shoulder, 1.36), (shoulder + side * 0.014, 1.1)
         bones = ((0.44, shin), (0.54, thigh), (0.84, thigh), (0.97, HIPS))
         pieces.append(chained(loft(leg, 8).placed(y=hip), trousers, *bones))
         pieces.append(chained(loft(_SHOE, 8).placed(y=hip), shoe, (0, foot)))
         hanging = loft(arm, 8).placed(y=shoulder)
-        hanging.vertices[:, 1] += side * (0.07 * (1.39 - hanging.vertices[:, 2]) - 0.012)
+        hanging.vertices[:, 1] += side * (0.09 * (1.39 - hanging.vertices[:, 2]) - 0.012)
         pieces.append(chained(hanging, sleeve, (1.05, fore), (1.14, upper)))
     if hem:
         waist = trunk[1] - (0, 0, 0.003, 0.003) + (0.02, 0, 0, 0)

@@ -33,7 +33,7 @@ def torso(rng: Rng, rgb: Array, garment: str, quilted: bool, skin: Array) -> Pix
         for string in (0.47, 0.52):
             patch(image, string, 0.08, string, 0.33, rgb * 0.3 + 150)
     else:
-        neckline = (rng.integers(4, 8), rng.integers(4, 10))
+        neckline = rng.integers(4, (8, 10)).tolist()
         cv2.ellipse(image, (_SIZE // 2, 0), neckline, 0, 0, 360, skin.tolist(), -1, cv2.LINE_AA)
     if garment in ("t-shirt", "hoodie", "long sleeves") and rng.random() < 0.3:
         paint.lettering(rng, image, 0.41, 0.42, 0.08, 255 - rgb)

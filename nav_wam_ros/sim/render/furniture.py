@@ -130,7 +130,7 @@ def _hedge(rng: Rng, finish: Swatches, item: Box) -> list[Mesh]:
     spots = rng.uniform(-1, 1, (min(50 * count, 300), 3))
     spots /= np.abs(spots).max(axis=1, keepdims=True)
     spots[:, 2] = (spots[:, 2] + 1).clip(0.3, None)
-    spots *= (item.length / 2, size[1] / 2, size[2] / 2)
+    spots *= (item.length / 2 - 0.04, size[1] / 2 - 0.01, size[2] / 2)
     return [merge(parts).mapped(look), _leaves(rng, spots, 0.13, look)]
 
 

@@ -1,11 +1,12 @@
 """Reads a rigged binary glTF character as a figure. Its joints must have Mixamo's names."""
 
+import json
+import struct
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pygltflib import GLTF2
 from scipy.spatial.transform import Rotation
 
 from nav_wam_ros.core.geometry import Array
@@ -35,40 +36,50 @@ _AXES = [2, 0, 1]
 _TEXTURE_SIZE = 256
 
 
-def _view(gltf: GLTF2, index: int) -> bytes:
-    view = gltf.bufferViews[index]
-    return bytes(gltf.binary_blob()[view.byteOffset or 0 :][: view.byteLength])
+Json = dict[str, Any]
 
 
-def _read(gltf: GLTF2, index: int) -> NDArray[Any]:
-    accessor = gltf.accessors[index]
-    kind, columns = np.dtype(_TYPES[accessor.componentType]), _COLUMNS[accessor.type]
-    stride = gltf.bufferViews[accessor.bufferView].byteStride or columns * kind.itemsize
-    values: NDArray[Any] = np.ndarray(
-        (accessor.count, columns),
-        kind,
-        _view(gltf, accessor.bufferView),
-        accessor.byteOffset or 0,
-        (stride, kind.itemsize),
-    )
-    return values / np.iinfo(kind).max if accessor.normalized else values
+def _unpack(data: bytes) -> Json:
+    """The document in a .glb file, with each buffer view replaced by (its bytes, its stride)."""
+    if not data.startswith(b"glTF"):
+        raise ValueError("it does not start with glTF")
+    (length,) = struct.unpack_from("<I", data, 12)
+    gltf: Json = json.loads(data[20 : 20 + length])
+    blob = data[28 + length :]
+    gltf["bufferViews"] = [
+        (blob[view.get("byteOffset", 0) :][: view["byteLength"]], view.get("byteStride"))
+        for view in gltf.get("bufferViews", ())
+    ]
+    return gltf
 
 
-def _local(node: Any) -> Array:
-    if node.matrix:
-        return np.reshape(node.matrix, (4, 4)).T
+def _read(gltf: Json, index: int) -> NDArray[Any]:
+    accessor = gltf["accessors"][index]
+    kind, columns = np.dtype(_TYPES[accessor["componentType"]]), _COLUMNS[accessor["type"]]
+    data, stride = gltf["bufferViews"][accessor["bufferView"]]
+    shape = (accessor["count"], columns)
+    strides = (stride or columns * kind.itemsize, kind.itemsize)
+    values: NDArray[Any] = np.ndarray(shape, kind, data, accessor.get("byteOffset", 0), strides)
+    return values / np.iinfo(kind).max if accessor.get("normalized") else values
+
+
+def _local(node: Json) -> Array:
+    if "matrix" in node:
+        return np.asarray(node["matrix"], float).reshape(4, 4).T
     matrix = np.eye(4)
-    turn = Rotation.from_quat(node.rotation or (0, 0, 0, 1)).as_matrix()
-    matrix[:3] = np.column_stack([turn * (node.scale or 1), node.translation or (0, 0, 0)])
+    matrix[:3, :3] = Rotation.from_quat(node.get("rotation", (0, 0, 0, 1))).as_matrix()
+    matrix[:3, :3] *= node.get("scale", 1)
+    matrix[:3, 3] = node.get("translation", 0)
     return matrix
 
 
-def _texture(gltf: GLTF2, primitive: Any) -> Pixels:
-    material = gltf.materials[primitive.material].pbrMetallicRoughness
-    if material.baseColorTexture is None:
-        return np.full((4, 4, 3), np.multiply(material.baseColorFactor[:3], 255), np.uint8)
-    source = gltf.images[gltf.textures[material.baseColorTexture.index].source]
-    image = decode_image(_view(gltf, source.bufferView))
+def _texture(gltf: Json, primitive: Json) -> Pixels:
+    material = gltf["materials"][primitive["material"]].get("pbrMetallicRoughness", {})
+    if "baseColorTexture" not in material:
+        rgb = np.multiply(material.get("baseColorFactor", (1, 1, 1))[:3], 255)
+        return np.full((4, 4, 3), rgb, np.uint8)
+    source = gltf["images"][gltf["textures"][material["baseColorTexture"]["index"]]["source"]]
+    image = decode_image(gltf["bufferViews"][source["bufferView"]][0])
     if image is None:
         raise ValueError("a texture is not an image")
     size = min(len(image), _TEXTURE_SIZE)
@@ -86,39 +97,43 @@ def _smooth_normals(vertices: Array, faces: NDArray[np.integer]) -> Array:
 
 def read_figure(path: Path) -> Figure:
     """The character as it is posed in the file, in metres. Other joints follow their parents."""
-    gltf = GLTF2.load_from_bytes(path.read_bytes())
-    names = [(node.name or "").split(":")[-1] for node in gltf.nodes]
+    gltf = _unpack(path.read_bytes())
+    nodes = gltf["nodes"]
+    names = [node.get("name", "").split(":")[-1] for node in nodes]
     missing = [name for name in JOINT_NAMES if name not in names]
     if missing:
         raise ValueError(f"it has no joint named {missing[0]}")
     frames, bones = np.zeros((len(names), 4, 4)), np.zeros(len(names), int)
-    pending = [(root, np.eye(4), HIPS) for root in gltf.scenes[gltf.scene or 0].nodes]
+    pending = [(root, np.eye(4), HIPS) for root in gltf["scenes"][gltf.get("scene", 0)]["nodes"]]
     while pending:
         index, parent, bone = pending.pop()
         if frames[index].any():
             raise ValueError("its nodes do not form a tree")
-        frames[index] = parent @ _local(gltf.nodes[index])
+        frames[index] = parent @ _local(nodes[index])
         bones[index] = JOINT_NAMES.index(names[index]) if names[index] in JOINT_NAMES else bone
-        pending += [(child, frames[index], bones[index]) for child in gltf.nodes[index].children]
+        pending += [
+            (child, frames[index], bones[index]) for child in nodes[index].get("children", ())
+        ]
 
     pieces = []
-    for node in gltf.nodes:
-        if node.mesh is None or node.skin is None:
+    for node in nodes:
+        if "mesh" not in node or "skin" not in node:
             continue
-        skin = gltf.skins[node.skin]
-        binds = _read(gltf, skin.inverseBindMatrices).reshape(-1, 4, 4).transpose(0, 2, 1)
-        for primitive in gltf.meshes[node.mesh].primitives:
-            attributes = primitive.attributes
-            joints, shares = _read(gltf, attributes.JOINTS_0), _read(gltf, attributes.WEIGHTS_0)
+        skin = gltf["skins"][node["skin"]]
+        binds = _read(gltf, skin["inverseBindMatrices"]).reshape(-1, 4, 4).transpose(0, 2, 1)
+        bone_moves, owners = frames[skin["joints"]] @ binds, np.eye(BONES)[bones[skin["joints"]]]
+        for primitive in gltf["meshes"][node["mesh"]]["primitives"]:
+            points, uv, joints, shares = (
+                _read(gltf, primitive["attributes"][name])
+                for name in ("POSITION", "TEXCOORD_0", "JOINTS_0", "WEIGHTS_0")
+            )
             shares = shares / shares.sum(axis=1, keepdims=True)
-            moves = np.einsum("vk,vkij->vij", shares, (frames[skin.joints] @ binds)[joints])[:, :3]
-            points = np.einsum("vij,vj->vi", moves[..., :3], _read(gltf, attributes.POSITION))
-            vertices = (points + moves[..., 3])[:, _AXES]
-            faces = _read(gltf, primitive.indices).reshape(-1, 3).astype(int)
-            uv = _read(gltf, attributes.TEXCOORD_0)
+            moves = np.einsum("vk,vkij->vij", shares, bone_moves[joints])[:, :3]
+            vertices = (np.einsum("vij,vj->vi", moves[..., :3], points) + moves[..., 3])[:, _AXES]
+            faces = _read(gltf, primitive["indices"]).reshape(-1, 3).astype(int)
             uv = (uv - np.floor(np.median(uv, axis=0))).clip(0, 1)
             mesh = Mesh(vertices, _smooth_normals(vertices, faces), uv, faces)
-            weights = np.einsum("vk,vkb->vb", shares, np.eye(BONES)[bones[skin.joints]][joints])
+            weights = np.einsum("vk,vkb->vb", shares, owners[joints])
             pieces.append(Piece(mesh, _texture(gltf, primitive), weights))
     if not pieces:
         raise ValueError("it has no skinned mesh")

@@ -55,7 +55,7 @@ def unit(vectors: Array) -> Array:
 
 def _grid_faces(rows: int, columns: int) -> NDArray[np.integer]:
     corners = (np.arange(rows - 1)[:, None] * columns + np.arange(columns - 1)).reshape(-1, 1)
-    return (corners + np.array([0, 1, columns + 1, 0, columns + 1, columns])).reshape(-1, 3)
+    return np.reshape(corners + np.array([0, 1, columns + 1, 0, columns + 1, columns]), (-1, 3))
 
 
 def sheet(corner: ArrayLike, right: ArrayLike, up: ArrayLike, tile: float | None = None) -> Mesh:

@@ -67,13 +67,13 @@ def alike(first: str, second: str) -> bool:
 def dye(rng: Rng, name: str) -> Array:
     """A random RGB shade of the named colour."""
     dark, light = np.array(_COLOURS[name][:2])
-    return np.asarray(dark + rng.random() * (light - dark) + rng.normal(0, 2, 3)).clip(0, 255)
+    return np.asarray(dark + rng.random() * (light - dark) + rng.normal(0, 1, 3)).clip(0, 255)
 
 
-def random_cut(rng: Rng, dresses: bool = True) -> Cut:
+def random_cut(rng: Rng) -> Cut:
     """The garments of a built-in person."""
     sex: Sex = "man" if rng.random() < 0.5 else "woman"
-    if sex == "woman" and dresses and rng.random() < 0.2:
+    if sex == "woman" and rng.random() < 0.2:
         return Cut(sex, "dress", "dress")
     top = pick_weighted(rng, _TOPS)
     bottom = pick_weighted(rng, {"trousers": 6, "shorts": 1, "skirt": 2 * (sex == "woman")})

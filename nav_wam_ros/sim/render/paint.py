@@ -18,13 +18,13 @@ Item = TypeVar("Item")
 
 def pick(rng: Rng, items: Sequence[Item]) -> Item:
     """One of `items`, all equally likely."""
-    return items[rng.integers(len(items))]
+    return items[int(rng.integers(len(items)))]
 
 
 def pick_weighted(rng: Rng, weights: Mapping[Item, float]) -> Item:
     """One of the keys, in proportion to its value."""
     totals = np.cumsum(list(weights.values()))
-    return list(weights)[np.searchsorted(totals, rng.uniform(0, totals[-1]))]
+    return list(weights)[int(np.searchsorted(totals, rng.uniform(0, totals[-1])))]
 
 
 def colour(
@@ -34,7 +34,8 @@ def colour(
     hue: tuple[float, float] = (0, 1),
 ) -> Array:
     """A colour from these ranges, all of which lie within 0 to 1."""
-    return 255 * np.array(colorsys.hsv_to_rgb(*(rng.uniform(*r) for r in (hue, saturation, value))))
+    rgb = colorsys.hsv_to_rgb(rng.uniform(*hue), rng.uniform(*saturation), rng.uniform(*value))
+    return np.array([255 * channel for channel in rgb])
 
 
 def vivid(rng: Rng) -> Array:
@@ -46,7 +47,7 @@ def vivid(rng: Rng) -> Array:
 def muted(rng: Rng, value: tuple[float, float] = (0.2, 0.9)) -> Array:
     """The colour of a building material: mostly grey or earthen."""
     saturation, hue = pick(
-        rng, [((0, 0.1), (0, 1)), ((0.08, 0.5), (0.02, 0.13)), ((0, 0.4), (0, 1))]
+        rng, [((0, 0.1), (0, 1)), ((0.08, 0.5), (0.02, 0.13)), ((0, 0.3), (0, 1))]
     )
     return colour(rng, saturation, value, hue)
 
@@ -58,7 +59,7 @@ def timber(rng: Rng) -> Array:
 
 def green(rng: Rng) -> Array:
     """The colour of leaves."""
-    return colour(rng, (0.4, 0.8), (0.25, 0.6), (0.16, 0.36))
+    return colour(rng, (0.35, 0.72), (0.22, 0.58), (0.15, 0.33))
 
 
 @lru_cache(maxsize=64)

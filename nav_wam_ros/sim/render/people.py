@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nav_wam_ros.sim.render.assets import Assets
-from nav_wam_ros.sim.render.avatars import load_avatar
+from nav_wam_ros.sim.render.avatars import Avatar, load_avatar
 from nav_wam_ros.sim.render.body import built_in_figure
 from nav_wam_ros.sim.render.figure import Figure
 from nav_wam_ros.sim.render.gait import Gait
 from nav_wam_ros.sim.render.mesh import Mesh
-from nav_wam_ros.sim.render.outfits import Outfit, dress_people, random_cut
+from nav_wam_ros.sim.render.outfits import Cut, Outfit, dress_people, random_cut
 from nav_wam_ros.sim.render.paint import Rng, pick
 from nav_wam_ros.sim.world import PersonState
 
@@ -33,7 +33,7 @@ class Person:
 
 
 def _resized(rng: Rng, figure: Figure, outfit: Outfit) -> Figure:
-    mesh, girth = figure.body.mesh, rng.uniform(0.93, 1.16)
+    mesh, girth = figure.body.mesh, rng.uniform(0.92, 1.1)
     scale = rng.uniform(*_STATURE[outfit.cut.sex]) / mesh.vertices[:, 2].max()
     scales = scale * np.array([girth, girth, 1])
     body = replace(figure.body, mesh=replace(mesh, vertices=mesh.vertices * scales))
@@ -42,17 +42,16 @@ def _resized(rng: Rng, figure: Figure, outfit: Outfit) -> Figure:
 
 def make_people(rng: Rng, count: int, assets: Assets) -> list[Person]:
     """`count` people, of whom the first can be told from the rest by their clothes."""
-    avatars = [
-        load_avatar(pick(rng, assets.avatars))
-        if assets.avatars and rng.random() < _AVATAR_SHARE
-        else None
-        for _ in range(count)
-    ]
-    # The second wears separates, so that somebody can share just one colour with the first.
-    cuts = [
-        avatar.random_cut(rng) if avatar else random_cut(rng, dresses=index != 1)
-        for index, avatar in enumerate(avatars)
-    ]
+    avatars: list[Avatar | None] = []
+    cuts: list[Cut] = []
+    while len(cuts) < count:
+        from_file = assets.avatars and rng.random() < _AVATAR_SHARE
+        avatar = load_avatar(pick(rng, assets.avatars)) if from_file else None
+        cut = avatar.random_cut(rng) if avatar else random_cut(rng)
+        # The second wears separates, so that somebody can share just one colour with the first.
+        if len(cuts) != 1 or cut.top != "dress":
+            avatars.append(avatar)
+            cuts.append(cut)
     people = []
     for avatar, outfit in zip(avatars, dress_people(rng, cuts), strict=True):
         figure = avatar.dressed(rng, outfit) if avatar else built_in_figure(rng, outfit)

@@ -9,7 +9,7 @@ from nav_wam_ros.core.projection import Pixels
 from nav_wam_ros.sim.render import paint, textures
 from nav_wam_ros.sim.render.assets import Assets
 from nav_wam_ros.sim.render.furniture import furniture
-from nav_wam_ros.sim.render.mesh import Mesh, box, ellipsoid, mat, merge, sheet, tiled_box
+from nav_wam_ros.sim.render.mesh import Mesh, Rect, box, ellipsoid, mat, merge, sheet, tiled_box
 from nav_wam_ros.sim.render.paint import Rng
 from nav_wam_ros.sim.render.stage import FLOOR, Lighting, Surface
 from nav_wam_ros.sim.render.swatches import Swatches, view
@@ -41,12 +41,11 @@ class Scenery:
         self._rng, self._world, self._assets = rng, world, assets
         self._indoors = world.ceiling is not None
         self._dim = rng.random() < 0.2
-        self._sky = assets.backdrop(rng)
-        self._town = self._sky is None or rng.random() < 0.3
-        if self._sky is None or rng.random() < 0.1:
-            self._sky, self._town = textures.sky(rng, self._dim), True
+        photo = assets.backdrop(rng) if rng.random() < 0.9 else None
+        self._sky = textures.sky(rng, self._dim) if photo is None else photo
+        self._town = photo is None or rng.random() < 0.3
         self.finish = Swatches(rng, self._backdrop)
-        self.shadow = textures.shadow(rng.uniform(0.2, 0.65))
+        self.shadow = textures.shadow(rng.uniform(0.12, 0.55))
         self.lighting = self._light()
         self.surfaces: list[Surface] = []
         self._glowing: list[Mesh] = []
@@ -61,17 +60,10 @@ class Scenery:
             self.surfaces.insert(0, Surface(merge(self._glowing), self.finish.texture, glows=True))
         self._lay_floor()
         if world.ceiling is None:
-            dome = ellipsoid((_SKY_RADIUS,) * 3, (0, 0, 0), 24, 13)
-            uv = np.column_stack(
-                [1 - dome.uv[:, 0], np.arccos(2 * (0.5 - dome.uv[:, 1])) / math.pi]
-            )
-            dome = replace(dome, uv=uv, faces=dome.faces[:, ::-1])
-            dome = dome.placed(world.size[0] / 2, world.size[1] / 2, 0, rng.uniform(0, math.tau))
-            self.surfaces.append(Surface(dome, self._sky, glows=True))
+            self._raise_sky()
 
     def _backdrop(self) -> Pixels:
         photo = self._assets.backdrop(self._rng)
-        assert self._sky is not None
         return self._sky if photo is None else photo
 
     def _spot(self) -> tuple[float, float]:
@@ -98,7 +90,8 @@ class Scenery:
 
     def _furnish(self) -> None:
         shadows = []
-        for item in (*self._world.boxes, *self._world.rounds):
+        items: list[Box | Round] = [*self._world.boxes, *self._world.rounds]
+        for item in items:
             if isinstance(item, Box):
                 length, width, yaw = item.length, item.width, item.yaw
             else:
@@ -157,7 +150,7 @@ class Scenery:
             left += width + 0.1 + rng.exponential(gap)
         return parts
 
-    def _frame(self, door: Doorway, trim: tuple[float, float, float, float]) -> None:
+    def _frame(self, door: Doorway, trim: Rect) -> None:
         pose, depth = (door.x, door.y, 0, door.yaw), door.thickness + 0.04
         parts = [box((door.width + 0.14, depth, 0.08), (0, 0, _DOOR_HEIGHT))]
         for side in (-1, 1):
@@ -206,10 +199,19 @@ class Scenery:
             place = outside(max(length, width) / 2 + rng.uniform(2, 10))
             self.surfaces.append(Surface(block.placed(*place), texture, glows=self._dim))
 
+    def _raise_sky(self) -> None:
+        dome = ellipsoid((_SKY_RADIUS,) * 3, (0, 0, 0), 24, 13)
+        rows = np.arccos((dome.vertices[:, 2] / _SKY_RADIUS).clip(-1, 1)) / math.pi
+        uv = np.column_stack([1 - dome.uv[:, 0], rows])
+        inside = replace(dome, uv=uv, faces=dome.faces[:, ::-1])
+        x, y = np.divide(self._world.size, 2)
+        sky = inside.placed(x, y, 0, self._rng.uniform(0, math.tau))
+        self.surfaces.append(Surface(sky, self._sky, glows=True))
+
     def _lay_floor(self) -> None:
         rng, (length, width) = self._rng, self._world.size
         rugs = [
-            mat(*rng.uniform(0.2, 2.5, 2), 0.008 + 0.0002 * index)
+            mat(rng.uniform(0.2, 2.5), rng.uniform(0.2, 2.5), 0.008 + 0.0002 * index)
             .mapped(self.finish("rug", "rug", "plain") if self._indoors else self.finish("stone"))
             .placed(*self._spot(), 0, paint.pick(rng, [0, rng.uniform(0, math.pi)]))
             for index in range(rng.integers(12))
@@ -222,8 +224,8 @@ class Scenery:
             self.surfaces.append(Surface(merge(rugs), self.finish.texture, FLOOR))
         for index in range(rng.integers(3)):
             texture, tile = textures.floor(rng, self._assets, self._indoors)
-            area = mat(*rng.uniform(2.5, 9, 2), 0.004 - 0.002 * index, tile).placed(*self._spot())
-            self.surfaces.append(Surface(area, texture, FLOOR))
+            area = mat(rng.uniform(2.5, 9), rng.uniform(2.5, 9), 0.004 - 0.002 * index, tile)
+            self.surfaces.append(Surface(area.placed(*self._spot()), texture, FLOOR))
         texture, tile = textures.floor(rng, self._assets, self._indoors)
         margin = 1 if self._indoors else 60 if self._town else rng.uniform(10, 30)
         ground = mat(length + margin, width + margin, 0, tile).placed(length / 2, width / 2)

@@ -33,8 +33,8 @@ class Sensor:
         exposed = cv2.LUT(blurred, curve[None])
         if len(self._grain) < image.size + 4096:
             # Drawing noise is slower than rendering, so frames take it from one store.
-            grain = rng.standard_normal(65521, np.float32) * self._noise
-            self._grain = np.resize(grain.round().astype(np.int8), image.size + 4096)
+            draws = rng.standard_normal(65521, np.float32) * self._noise
+            self._grain = np.resize(draws.round().astype(np.int8), image.size + 4096)
         grain = self._grain[rng.integers(4096) :][: image.size].reshape(image.shape)
         noisy = cv2.add(exposed, grain, dtype=cv2.CV_8U)
         quality = (cv2.IMWRITE_JPEG_QUALITY, self._quality)

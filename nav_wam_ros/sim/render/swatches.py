@@ -6,6 +6,7 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
+from nav_wam_ros.core.geometry import Array
 from nav_wam_ros.core.projection import Pixels
 from nav_wam_ros.sim.render import paint
 from nav_wam_ros.sim.render.mesh import Rect
@@ -23,7 +24,7 @@ def view(rng: Rng, backdrop: Pixels, size: int) -> Pixels:
     return paint.resized(backdrop[top : top + side, left : left + side], size, size)
 
 
-def _framed(image: Pixels, rgb: np.ndarray, bars: int = 0) -> Pixels:
+def _framed(image: Pixels, rgb: Array, bars: int = 0) -> Pixels:
     for position in np.linspace(0, _CELL - 1, bars + 2).astype(int).tolist():
         cv2.line(image, (position, 0), (position, _CELL), rgb.tolist(), 2)
     return np.asarray(cv2.rectangle(image, (2, 2), (_CELL - 3, _CELL - 3), rgb.tolist(), 5))
