@@ -1,5 +1,6 @@
 # From the executor to a recording or the simulator, which wait while no goal is under way.
 bool playing
+string stop_reason  # as in Status
 
 # To the simulator only.
 builtin_interfaces/Time tick  # the stamp of the image that has been answered

@@ -1,6 +1,11 @@
-# An image and what was made of it, for drawing. Poses are x, y and yaw in the odometry frame.
+# An image and what the executor made of it, for drawing.
 Views views
-Status status
-float64[3] pose      # where the image was taken
-float64[] waypoints  # those of the running chunk that lie ahead, three numbers each
+geometry_msgs/PoseStamped pose  # where the image was taken, in the odometry frame
+
+# The rest is empty until a goal has its first answer.
+string instruction
 float64 camera_height
+string chunk_state   # new chunk, still valid or stopped
+float64[] waypoints  # x, y and yaw from `pose`, three numbers each
+Target target
+string stop_reason

@@ -151,5 +151,5 @@ class Executor:
         if goal.elapsed(now) >= goal.max_duration and goal.gate.target:
             self.stop(Reason.NONE, f"followed the person for {goal.max_duration:g} s")
         elif goal.elapsed(now) >= goal.max_duration or goal.patience.is_spent(reason, now):
-            self.stop(reason)
+            self.stop(Reason.PLAN_LATE if reason is Reason.SEARCHING else reason)
         return reason

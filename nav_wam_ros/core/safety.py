@@ -36,9 +36,11 @@ def plan_fault(gate: Gate, settings: ExecutorSettings, now: float) -> Reason:
     """Why the policy's answers do not allow driving, or NONE."""
     if gate.invalid:
         return Reason.PLAN_INVALID
-    if gate.answer and gate.target is None:
+    if gate.answer is None:
+        return Reason.SEARCHING
+    if gate.target is None:
         return Reason.PERSON_LOST if gate.found else Reason.PERSON_NOT_FOUND
-    if gate.target is None or not gate.is_fresh(now, settings.plan_timeout):
+    if not gate.is_fresh(now, settings.plan_timeout):
         return Reason.PLAN_LATE
     if gate.target.distance < settings.min_distance:
         return Reason.PERSON_TOO_NEAR

@@ -16,7 +16,10 @@ class State(Enum):
 
 
 class Reason(IntEnum):
-    """Why the robot stands or a goal ended. The values are the actions' error codes."""
+    """Why the robot stands or a goal ended. The values are the actions' error codes.
+
+    PERSON_TOO_NEAR and SEARCHING, which is the wait for a goal's first answer, never end a goal.
+    """
 
     NONE = 0
     INVALID_GOAL = 1
@@ -35,6 +38,7 @@ class Reason(IntEnum):
     PERSON_NOT_FOUND = 30
     PERSON_LOST = 31
     PERSON_TOO_NEAR = 32
+    SEARCHING = 33
 
     @property
     def text(self) -> str:
@@ -60,6 +64,7 @@ _TEXTS = {
     Reason.PERSON_NOT_FOUND: "nobody who fits the instruction has been found",
     Reason.PERSON_LOST: "the person is lost",
     Reason.PERSON_TOO_NEAR: "the person is too near",
+    Reason.SEARCHING: "looking for the person",
 }
 
 

@@ -1,0 +1,106 @@
+"""Follow a person through one simulated episode, print the outcome and save a video.
+
+It runs the robot's own nodes, on this machine only and in a ROS domain of their own. Where there
+is no ROS, it runs the same executor logic in a plain loop. The exit status is 0 if the episode
+ran to its end, whatever the outcome.
+"""
+
+import argparse
+import json
+import os
+import secrets
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tqdm import tqdm
+
+from nav_wam_ros.cli import options
+from nav_wam_ros.core.errors import NavWamError
+from nav_wam_ros.core.plan import TICK
+from nav_wam_ros.drawing.mp4 import Mp4Writer
+from nav_wam_ros.evaluation.drivers import open_driver
+from nav_wam_ros.evaluation.episode import Film, Moment, run_episode
+from nav_wam_ros.nodes.arguments import parse_settings
+from nav_wam_ros.nodes.graph import follow_person
+from nav_wam_ros.nodes.settings import DemoReport, DemoSettings, SceneSettings
+from nav_wam_ros.nodes.supervisor import has_ros, isolated_environment, run_graph
+from nav_wam_ros.policies import load_policy
+
+_DOMAINS = range(1, 102)
+"""The ROS domains whose ports are outside Linux's ephemeral range, less the default one."""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("task", nargs="?", choices=("follow",), default="follow")
+    parser.add_argument(
+        "--seed",
+        type=options.at_least(0),
+        default=SceneSettings.seed,
+        help="the episode (default: %(default)s)",
+    )
+    parser.add_argument("--setting", choices=("single", "crowd"), default=SceneSettings.scene)
+    parser.add_argument("--assets", default="", help="a folder of avatars, backdrops and textures")
+    options.add_model_options(parser)
+    options.add_output_options(parser)
+    options.add_json_option(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    video = options.output_path(args, "nav-wam-demo", (".mp4",))
+    if not os.access(video.parent, os.W_OK):
+        raise NavWamError(f"cannot write to {video.parent}: choose another --output")
+    texts = {name: str(getattr(args, name)) for name in ("seed", "assets", "model", "device")}
+    texts["scene"] = args.setting
+    ros = has_ros()
+    report = _run_nodes(texts, video) if ros else _run_loop(texts, video)
+    if report is None:
+        return 1
+    saved = str(video) if video.exists() else None
+    lines = [
+        f"instruction: {report.instruction}",
+        f"outcome: {report.outcome} after {report.seconds:.0f} s"
+        + (f" ({report.aborted})" if report.aborted else ""),
+        f"video: {saved or 'none'}",
+    ]
+    document = {"success": report.outcome == "success", **asdict(report)}
+    options.report(
+        args, document | {"seed": args.seed, "ros": ros, "video": saved}, "\n".join(lines)
+    )
+    return 0
+
+
+def _run_nodes(texts: dict[str, str], video: Path) -> DemoReport | None:
+    """None if a node failed, which has then said why."""
+    domain = secrets.choice([n for n in _DOMAINS if str(n) != os.environ.get("ROS_DOMAIN_ID")])
+    with TemporaryDirectory() as folder:
+        report = Path(folder, "report.json")
+        processes = follow_person(
+            {**texts, "namespace": f"demo_{os.getpid()}"}, DemoSettings(str(report), str(video))
+        )
+        environment = {"RCUTILS_CONSOLE_OUTPUT_FORMAT": "{message}", **isolated_environment(domain)}
+        if run_graph(processes, environment):
+            return None
+        if not report.exists():
+            raise KeyboardInterrupt
+        return DemoReport(**json.loads(report.read_text()))
+
+
+def _run_loop(texts: dict[str, str], video: Path) -> DemoReport:
+    print("nav-wam: ROS 2 is not available, so the demo runs as a plain loop", file=sys.stderr)
+    scene = parse_settings(SceneSettings, texts)
+    episode, policy = scene.episode(), load_policy(texts["model"], texts["device"])
+    with (
+        open_driver(episode, policy, assets=scene.asset_folder) as driver,
+        Mp4Writer(video) as writer,
+        tqdm(total=round(episode.duration / TICK), unit="tick", disable=None) as bar,
+    ):
+        film = Film(writer)
+
+        def watch(moment: Moment) -> None:
+            film.add(moment)
+            bar.update()
+
+        record = run_episode(episode, driver, watch)
+    return DemoReport(record.instruction, record.outcome, record.ticks * TICK, record.aborted)

@@ -1,0 +1,137 @@
+"""What the executor node does whatever its clock: goals, stops, answers and reports.
+
+One thread runs it all, and no callback waits for anything, so inference cannot delay a command.
+"""
+
+from abc import ABC, abstractmethod
+
+from builtin_interfaces.msg import Time
+from std_msgs.msg import Header
+
+from nav_wam_ros.core.controller import STILL
+from nav_wam_ros.core.errors import NavWamError
+from nav_wam_ros.core.executor import Command, Executor
+from nav_wam_ros.core.gate import Request
+from nav_wam_ros.core.geometry import Array
+from nav_wam_ros.core.plan import TICK, Answer
+from nav_wam_ros.core.settings import ExecutorSettings
+from nav_wam_ros.core.status import Reason, State
+from nav_wam_ros.msg import Capture, Pace, Views
+from nav_wam_ros.nodes.base import Base, subscribe_emergency_stop
+from nav_wam_ros.nodes.follow_server import FollowServer, count_servers
+from nav_wam_ros.nodes.graph import CAPTURE, PACE
+from nav_wam_ros.nodes.messages import read_answer
+from nav_wam_ros.nodes.policy_client import PolicyClient
+from nav_wam_ros.nodes.process import LATEST, GraphNode
+from nav_wam_ros.nodes.reporter import Reporter
+from nav_wam_ros.nodes.settings import RobotSettings, SourceSettings
+from nav_wam_ros.srv import Tick
+
+WATCHDOG_PERIOD = 0.03
+"""Seconds between checks for stale inputs and for signals."""
+
+_LINGER = 0.5
+"""Seconds after the last zero command for it and the goal's result to be delivered."""
+
+
+class Driver(ABC):
+    """Connects the executor logic to ROS. A subclass supplies the time, images and commands."""
+
+    def __init__(self, node: GraphNode, source: SourceSettings) -> None:
+        self.node, self.source = node, source
+        self.robot = node.settings(RobotSettings)
+        self.instruction = self.robot.instruction
+        self.core = Executor(node.settings(ExecutorSettings))
+        self.command = Command(STILL, State.IDLE, Reason.NONE)
+        # These come first, so that a latched stop is known by the time a goal can arrive.
+        subscribe_emergency_stop(node, self._on_emergency_stop)
+        self.policy = PolicyClient(node, self._on_response)
+        self._server = FollowServer(node, self.core, self.now, self.settle)
+        topic = source.command_topic(self.robot.preview)
+        self.base = Base(node, topic, self.robot)
+        self.reporter = Reporter(node, self.core, self.policy)
+        self.pace = node.create_publisher(Pace, PACE, LATEST)
+        node.create_subscription(Capture, CAPTURE, self._on_capture, LATEST)
+        node.every(WATCHDOG_PERIOD, self.settle)
+        node.every(TICK, self._report)
+        node.on_close(self._close, _LINGER)
+        node.get_logger().info(f"commands go to {node.resolve_topic_name(topic)}")
+
+    @abstractmethod
+    def now(self) -> float:
+        """The time of the executor logic."""
+
+    @abstractmethod
+    def stamp(self) -> Time:
+        """The present, for messages."""
+
+    @abstractmethod
+    def take_capture(self, capture: Capture) -> None:
+        """Give the logic an image."""
+
+    @abstractmethod
+    def take_answer(self, request: Request, answer: Answer) -> None:
+        """Give the logic an answer."""
+
+    @abstractmethod
+    def pace_source(self) -> None:
+        """Tell a recording or the simulator whether to go on, if that is news."""
+
+    def settle(self) -> None:
+        """Act on whatever has changed. A stop goes out here, without waiting for the tick."""
+        self.core.on_inference(self.policy.ready)
+        last, command = self.command, self.core.supervise(self.now())
+        self.command = command
+        changed = (command.state, command.reason) != (last.state, last.reason)
+        halted = changed and command.state is not State.DRIVING
+        if halted or command.velocity != self.base.velocity:
+            self.base.send(command, self.stamp())
+        self._server.deliver_outcome()
+        if changed:
+            self.reporter.publish_status(command, self._header())
+            self._log(command)
+        self.reporter.publish_changes(command, self._header())
+        self.pace_source()
+
+    def forward(self, request: Request | None, views: Views, pose: Array) -> None:
+        """Send an image, taken near `pose`, to the policy if the logic asks for that."""
+        if request:
+            self.policy.send(request, views)
+        if self.command.state in (State.IDLE, State.STARTING):
+            self.reporter.publish_bare_image(views, pose)
+
+    def _on_capture(self, capture: Capture) -> None:
+        if capture.ended and self.core.goal and self.core.goal.began is not None:
+            self.core.stop(Reason.SOURCE_ENDED, capture.ended)
+        self.take_capture(capture)
+
+    def _on_response(self, request: Request, views: Views, response: Tick.Response) -> None:
+        if response.error:
+            self.core.on_failure(request, response.error)
+        self.reporter.note_answer(request, views)
+        self.take_answer(request, read_answer(response))
+        self.settle()
+
+    def _on_emergency_stop(self, pressed: bool) -> None:
+        self.core.on_emergency_stop(pressed)
+        self.settle()
+
+    def _report(self) -> None:
+        # A graph that discovery found too late gives way, unless it is the one with a robot.
+        if not (self.source.live or self.node.done) and count_servers(self.node) > 1:
+            raise NavWamError(Reason.SECOND_SERVER.text)
+        self._server.offer_first_goal(self.instruction)
+        self._server.publish_feedback(self.command)
+        self.reporter.publish_status(self.command, self._header())
+
+    def _close(self) -> None:
+        self._server.close()
+        self.settle()
+
+    def _header(self) -> Header:
+        return Header(stamp=self.stamp(), frame_id=self.reporter.frame)
+
+    def _log(self, command: Command) -> None:
+        if command.state is not State.IDLE:
+            because = f": {command.reason.text}" if command.reason else ""
+            self.node.get_logger().info(command.state.value + because)

@@ -1,0 +1,134 @@
+"""The executor node: the executor logic in real time, or in step with the simulator."""
+
+import time
+
+import numpy as np
+from builtin_interfaces.msg import Time
+from nav_msgs.msg import Odometry
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+
+from nav_wam_ros.core.controller import STILL
+from nav_wam_ros.core.gate import Request
+from nav_wam_ros.core.geometry import Array
+from nav_wam_ros.core.lockstep import LockStep
+from nav_wam_ros.core.plan import TICK, Answer
+from nav_wam_ros.core.status import Reason, State
+from nav_wam_ros.msg import Capture, Pace
+from nav_wam_ros.nodes.driver import Driver
+from nav_wam_ros.nodes.messages import (
+    ODOMETRY_FRAME,
+    read_pose,
+    seconds,
+    stamp_message,
+    twist_message,
+)
+from nav_wam_ros.nodes.process import GraphNode
+from nav_wam_ros.nodes.settings import SourceSettings
+
+_LOCK_STEP_PATIENCE = 60.0
+"""Seconds of wall time that the simulator is held for one answer."""
+
+
+class RealTimeDriver(Driver):
+    """For cameras and recordings. Watchdogs run on a steady clock; stamps are in ROS time."""
+
+    def __init__(self, node: GraphNode, source: SourceSettings) -> None:
+        super().__init__(node, source)
+        self._pose: Array = np.zeros(3)
+        self._playing = False
+        # A recording stands still, and so does a previewed camera until odometry is heard.
+        self._standing = not source.live or self.robot.preview
+        if source.live:
+            newest = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+            node.create_subscription(Odometry, "odom", self._on_odometry, newest)
+        node.every(1 / self.core.settings.command_rate, self._drive)
+
+    def now(self) -> float:
+        return time.monotonic()
+
+    def stamp(self) -> Time:
+        return self.node.get_clock().now().to_msg()
+
+    def take_capture(self, capture: Capture) -> None:
+        now = self.now()
+        if self._standing:
+            self.core.on_odometry(self._pose, now)
+        age = max(seconds(self.stamp()) - seconds(capture.views.image.header.stamp), 0.0)
+        self.reporter.image_age = age
+        request = self.core.on_image(now - age, now)
+        self.settle()
+        self.forward(request, capture.views, self._pose)
+
+    def take_answer(self, request: Request, answer: Answer) -> None:
+        self.core.on_answer(request, answer, self.now())
+
+    def pace_source(self) -> None:
+        playing = self.command.state in (State.DRIVING, State.STOPPED)
+        if playing != self._playing:
+            self._playing = playing
+            self.pace.publish(Pace(playing=playing, stop_reason=self.command.reason.text))
+
+    def _on_odometry(self, odometry: Odometry) -> None:
+        self._standing = False
+        self._pose = read_pose(odometry.pose.pose)
+        self.reporter.frame = odometry.header.frame_id or ODOMETRY_FRAME
+        self.core.on_odometry(self._pose, self.now())
+
+    def _drive(self) -> None:
+        self.base.send(self.core.command(self.now()), self.stamp())
+
+
+class LockStepDriver(Driver):
+    """For the simulator, which waits at each tick until the policy has answered."""
+
+    def __init__(self, node: GraphNode, source: SourceSettings) -> None:
+        super().__init__(node, source)
+        self._loop = LockStep(self.core)
+        self._time = 0.0
+        self._holding = self._waiting = False
+
+    def now(self) -> float:
+        return self._time
+
+    def stamp(self) -> Time:
+        return stamp_message(self._time)
+
+    def take_capture(self, capture: Capture) -> None:
+        self._time = round(seconds(capture.views.image.header.stamp) / TICK) * TICK
+        self.instruction = self.instruction or capture.instruction
+        self.reporter.image_age = 0.0
+        pose = read_pose(capture.odometry.pose.pose)
+        command, request = self._loop.tick(pose, self._time)
+        self.base.send(command, self.stamp())
+        self._holding, self._waiting = True, request is not None
+        self.forward(request, capture.views, pose)
+        self.settle()
+
+    def take_answer(self, request: Request, answer: Answer) -> None:
+        self._loop.hold(request, answer)
+        self._waiting = False
+
+    def pace_source(self) -> None:
+        goal = self.core.goal
+        if self._waiting and goal:
+            if not self.policy.ready:
+                self.core.stop(Reason.INFERENCE_UNAVAILABLE)
+            elif self.policy.waited > _LOCK_STEP_PATIENCE:
+                self.core.stop(Reason.PLAN_LATE)
+        elif self._holding:
+            self._holding = self._waiting = False
+            pace = Pace(
+                playing=bool(goal and (goal.gate.open or goal.began is not None)),
+                stop_reason=self.command.reason.text,
+                tick=self.stamp(),
+                command=twist_message(STILL if self.robot.preview else self.base.velocity),
+            )
+            self.pace.publish(pace)
+
+
+def create() -> GraphNode:
+    """The executor node, on the clock that suits its source."""
+    node = GraphNode("executor")
+    source = node.settings(SourceSettings)
+    (LockStepDriver if source.simulated else RealTimeDriver)(node, source)
+    return node

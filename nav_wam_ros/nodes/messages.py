@@ -1,0 +1,147 @@
+"""Between ROS messages and the types of `core`."""
+
+import array
+import math
+
+import numpy as np
+from builtin_interfaces.msg import Time
+from geometry_msgs.msg import Point, Pose, Quaternion, Twist, Vector3
+
+from nav_wam_ros import msg
+from nav_wam_ros.camera.images import decode_jpeg, encode_jpeg
+from nav_wam_ros.core.controller import Velocity
+from nav_wam_ros.core.errors import NavWamError
+from nav_wam_ros.core.geometry import Array
+from nav_wam_ros.core.plan import Answer, Plan, Target, Task
+from nav_wam_ros.core.projection import Projection, Strip
+from nav_wam_ros.drawing.annotation import Annotation, ChunkState
+from nav_wam_ros.srv import Tick
+
+ODOMETRY_FRAME = "odom"
+"""The name of the odometry frame where no odometry message gives one."""
+
+
+def seconds(stamp: Time) -> float:
+    """A stamp as a number."""
+    return float(stamp.sec + stamp.nanosec * 1e-9)
+
+
+def stamp_message(time: float) -> Time:
+    """The inverse of `seconds`."""
+    sec, nanosec = divmod(round(time * 1e9), 10**9)
+    return Time(sec=sec, nanosec=nanosec)
+
+
+def pose_message(pose: Array) -> Pose:
+    """A planar pose (x, y, yaw) as a message."""
+    x, y, yaw = map(float, pose)
+    turn = Quaternion(z=math.sin(yaw / 2), w=math.cos(yaw / 2))
+    return Pose(position=Point(x=x, y=y), orientation=turn)
+
+
+def read_pose(pose: Pose) -> Array:
+    """The x, y and yaw of a pose. A quaternion of zeros gives no heading, so its yaw is NaN."""
+    q = pose.orientation
+    sin, cos = 2 * (q.w * q.z + q.x * q.y), q.w * q.w + q.x * q.x - q.y * q.y - q.z * q.z
+    yaw = math.atan2(sin, cos) if sin or cos else math.nan
+    return np.array([pose.position.x, pose.position.y, yaw])
+
+
+def twist_message(velocity: Velocity) -> Twist:
+    """A velocity as a message."""
+    linear, angular = map(float, velocity)
+    return Twist(linear=Vector3(x=linear), angular=Vector3(z=angular))
+
+
+def views_message(strip: Strip) -> msg.Views:
+    """A strip as JPEG. The caller stamps it."""
+    projection = strip.projection
+    views = msg.Views(width=projection.width, top=projection.top, bottom=projection.bottom)
+    views.image.format = "jpeg"
+    views.image.data = array.array("B", encode_jpeg(strip.pixels))
+    return views
+
+
+def read_views(views: msg.Views) -> Strip:
+    """The strip in a message, checked against the projection that it claims."""
+    projection = Projection(views.width, views.top, views.bottom)
+    pixels = decode_jpeg(views.image.data.tobytes())
+    if pixels.shape[:2] != (projection.height, projection.width):
+        raise NavWamError(
+            f"the views are {pixels.shape[1]}x{pixels.shape[0]}, "
+            f"but their projection is {projection.width}x{projection.height}"
+        )
+    return Strip(pixels, projection)
+
+
+def target_message(target: Target | None) -> msg.Target:
+    """A target, or its absence, as a message."""
+    if target is None:
+        return msg.Target()
+    return msg.Target(
+        found=True,
+        bearing=float(target.bearing),
+        distance=float(target.distance),
+        confidence=float(target.confidence),
+    )
+
+
+def read_target(target: msg.Target) -> Target | None:
+    """The inverse of `target_message`."""
+    return Target(target.bearing, target.distance, target.confidence) if target.found else None
+
+
+def answer_message(answer: Answer) -> Tick.Response:
+    """The policy's answer as a response."""
+    response = Tick.Response(
+        target=target_message(answer.target),
+        discrepancy=float(answer.discrepancy),
+        threshold=float(answer.threshold),
+    )
+    if answer.plan:
+        response.replanned, response.arrived = True, bool(answer.plan.arrived)
+        response.waypoints = _flat(answer.plan.waypoints)
+    return response
+
+
+def read_answer(response: Tick.Response) -> Answer:
+    """The inverse of `answer_message`."""
+    target = read_target(response.target)
+    plan = Plan(_poses(response.waypoints), target, response.arrived)
+    return Answer(
+        plan if response.replanned else None, target, response.discrepancy, response.threshold
+    )
+
+
+def sight_message(annotation: Annotation) -> msg.Sight:
+    """An annotation as a message. The caller adds the views and their pose."""
+    return msg.Sight(
+        instruction=annotation.task.instruction,
+        camera_height=annotation.task.camera_height,
+        chunk_state=annotation.state.value,
+        waypoints=_flat(annotation.waypoints),
+        target=target_message(annotation.target),
+        stop_reason=annotation.note,
+    )
+
+
+def read_annotation(sight: msg.Sight) -> Annotation | None:
+    """The inverse of `sight_message`, or None for a bare image."""
+    if not sight.instruction:
+        return None
+    return Annotation(
+        Task(sight.instruction, camera_height=sight.camera_height),
+        ChunkState(sight.chunk_state),
+        _poses(sight.waypoints),
+        read_target(sight.target),
+        sight.stop_reason,
+    )
+
+
+def _flat(poses: Array) -> "array.array[float]":
+    return array.array("d", poses.ravel().tolist())
+
+
+def _poses(numbers: "array.array[float]") -> Array:
+    """Rows of three. A count that does not divide gives no rows, which is not a sound plan."""
+    return np.array([] if len(numbers) % 3 else numbers, float).reshape(-1, 3)

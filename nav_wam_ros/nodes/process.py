@@ -1,0 +1,100 @@
+"""What every node's process has in common: settings, timers, signals and errors."""
+
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import fields
+
+import rclpy
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.clock import Clock, ClockType
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.signals import SignalHandlerOptions
+
+from nav_wam_ros.core.errors import NavWamError
+from nav_wam_ros.nodes.arguments import Group
+from nav_wam_ros.nodes.supervisor import STOP_SIGNALS
+
+LATEST = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+"""Reliable, and the newest message reaches a subscriber that joins late."""
+
+DISCOVERY_TIME = 2.0
+"""Seconds that a node listens for another that already does its job."""
+
+
+class GraphNode(Node):
+    """A node of ours. It sets `done` to end its process, and the graph with it."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.done = False
+        self._closing: tuple[Callable[[], None], float] = (lambda: None), 0.0
+        self._created = time.monotonic()
+        self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
+
+    def settings(self, group: type[Group]) -> Group:
+        """Declare `group` as read-only parameters, and give their checked values."""
+        for field in fields(group):
+            if not self.has_parameter(field.name):
+                about = ParameterDescriptor(
+                    description=field.metadata["description"], read_only=True
+                )
+                self.declare_parameter(field.name, field.default, about)
+        return group(**{f.name: self.get_parameter(f.name).value for f in fields(group)})
+
+    def every(self, period: float, callback: Callable[[], None]) -> None:
+        """Call back every `period` seconds of a steady clock, whatever ROS time does."""
+        self.create_timer(period, callback, clock=self._steady_clock)
+
+    def refuse_if(self, taken: Callable[[], bool], name: str) -> None:
+        """Give discovery its time, and refuse to start if `name` turns out to be `taken`."""
+        while not taken():
+            if time.monotonic() - self._created > DISCOVERY_TIME:
+                return
+            time.sleep(0.05)
+        raise NavWamError(
+            f"{self.resolve_service_name(name)} already has a server: "
+            "stop that graph, or use another namespace or ROS_DOMAIN_ID"
+        )
+
+    def on_close(self, callback: Callable[[], None], linger: float = 0.0) -> None:
+        """Call back however the node ends, then go on serving for `linger` seconds."""
+        self._closing = callback, linger
+
+    def run(self, parent: int | None) -> None:
+        """Spin until `done`, a signal, or the end of the process `parent`."""
+        for number in STOP_SIGNALS:
+            signal.signal(number, lambda *_: setattr(self, "done", True))
+        spinner = SingleThreadedExecutor()
+        spinner.add_node(self)
+        try:
+            while not self.done and parent in (None, os.getppid()):
+                spinner.spin_once(timeout_sec=0.2)
+        finally:
+            self.done = True
+            callback, linger = self._closing
+            callback()
+            end = time.monotonic() + linger
+            while time.monotonic() < end:
+                spinner.spin_once(timeout_sec=0.02)
+            self.destroy_node()
+
+
+def run_node(name: str, create: Callable[[], GraphNode], parent: int | None = None) -> int:
+    """Create and run a node, and give the exit status. A mistake of the user's takes one line."""
+    # rclpy's own handlers would close the context before a last zero command could go out.
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        create().run(parent)
+    except (NavWamError, OSError) as error:
+        print(f"{name}:", *str(error).splitlines(), file=sys.stderr)
+        return 1
+    finally:
+        for number in STOP_SIGNALS:
+            signal.signal(number, signal.SIG_IGN)
+        rclpy.shutdown()
+    return 0

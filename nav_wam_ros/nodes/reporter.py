@@ -1,0 +1,94 @@
+"""What the executor tells others: status, diagnostics, the plan, and images to draw on."""
+
+import math
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.msg import Path
+from std_msgs.msg import Header
+
+from nav_wam_ros.core.executor import Command, Executor
+from nav_wam_ros.core.gate import Chunk, Request
+from nav_wam_ros.core.geometry import Array
+from nav_wam_ros.core.status import Reason, State
+from nav_wam_ros.drawing.annotation import Annotation
+from nav_wam_ros.msg import Sight, Status, Views
+from nav_wam_ros.nodes.graph import SIGHT
+from nav_wam_ros.nodes.messages import ODOMETRY_FRAME, pose_message, sight_message, target_message
+from nav_wam_ros.nodes.policy_client import PolicyClient
+from nav_wam_ros.nodes.process import GraphNode
+
+_DIAGNOSED = ("state", "wac_discrepancy", "inference_time", "round_trip", "image_age")
+_ORDINARY_ENDS = (Reason.NONE, Reason.CANCELLED, Reason.SOURCE_ENDED, Reason.SHUTDOWN)
+
+
+class Reporter:
+    """`frame` names the odometry frame, and `image_age` is that of the newest image (s)."""
+
+    def __init__(self, node: GraphNode, core: Executor, policy: PolicyClient) -> None:
+        self.frame = ODOMETRY_FRAME
+        self.image_age = math.nan
+        self._core, self._policy = core, policy
+        self._name = node.get_fully_qualified_name()
+        self._status = node.create_publisher(Status, "status", 10)
+        self._diagnostics = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._plan = node.create_publisher(Path, "plan", 10)
+        self._sight = node.create_publisher(Sight, SIGHT, 10)
+        self._chunk: Chunk | None = None
+        self._unshown: tuple[Request, Views] | None = None
+
+    def publish_status(self, command: Command, header: Header) -> None:
+        """Publish `status`, and the same on /diagnostics."""
+        gate = self._core.goal.gate if self._core.goal else None
+        answer, request = (gate.answer, gate.answered) if gate else (None, None)
+        status = Status(
+            header=header,
+            state=command.state.value,
+            stop_code=int(command.reason),
+            stop_reason=command.reason.text,
+            instruction=gate.task.instruction if gate else "",
+            target=target_message(answer.target if answer else None),
+            replanned=bool(answer and answer.plan),
+            horizon=request.horizon if request else 0,
+            wac_discrepancy=answer.discrepancy if answer else math.nan,
+            wac_threshold=answer.threshold if answer else math.nan,
+            inference_time=self._policy.inference_time,
+            round_trip=self._policy.round_trip,
+            image_age=self.image_age,
+        )
+        self._status.publish(status)
+        trouble = DiagnosticStatus.ERROR if command.state is State.IDLE else DiagnosticStatus.WARN
+        diagnosis = DiagnosticStatus(
+            level=DiagnosticStatus.OK if command.reason in _ORDINARY_ENDS else trouble,
+            name=self._name,
+            message=status.stop_reason or status.state,
+            values=[KeyValue(key=key, value=str(getattr(status, key))) for key in _DIAGNOSED],
+        )
+        self._diagnostics.publish(DiagnosticArray(header=header, status=[diagnosis]))
+
+    def note_answer(self, request: Request, views: Views) -> None:
+        """Keep an answered image until its answer takes effect."""
+        self._unshown = request, views
+
+    def publish_changes(self, command: Command, header: Header) -> None:
+        """Publish a new or dropped chunk as `plan`, and a newly answered image."""
+        goal = self._core.goal
+        chunk = goal.gate.chunk if goal else None
+        if chunk is not self._chunk:
+            self._chunk = chunk
+            rows = chunk.path if chunk else ()
+            poses = [PoseStamped(header=header, pose=pose_message(row)) for row in rows]
+            self._plan.publish(Path(header=header, poses=poses))
+        if goal and self._unshown and self._unshown[0] is goal.gate.answered:
+            (request, views), self._unshown = self._unshown, None
+            annotation = Annotation.of_goal(goal, command.reason, request.pose)
+            self._show(sight_message(annotation), views, request.pose)
+
+    def publish_bare_image(self, views: Views, pose: Array) -> None:
+        """Show an image that no policy has looked at."""
+        self._show(Sight(), views, pose)
+
+    def _show(self, sight: Sight, views: Views, pose: Array) -> None:
+        header = Header(stamp=views.image.header.stamp, frame_id=self.frame)
+        sight.views, sight.pose = views, PoseStamped(header=header, pose=pose_message(pose))
+        self._sight.publish(sight)

@@ -1,0 +1,124 @@
+"""The settings of the graph and its nodes, besides the executor's own. No ROS is imported."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from nav_wam_ros.core.errors import NavWamError
+from nav_wam_ros.core.settings import Settings, setting
+
+if TYPE_CHECKING:
+    from nav_wam_ros.sim.follow import FollowEpisode
+
+UNSUPPORTED_SOURCES = ("x4", "x4_webcam", "x4_sdk")
+
+
+@dataclass(frozen=True)
+class SourceSettings(Settings):
+    """Where the panoramas come from."""
+
+    source: str = setting("sim", "sim, topic, or the path of a video, image folder or photo")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.source in UNSUPPORTED_SOURCES:
+            raise NavWamError(
+                f"source {self.source} is not supported in this version: "
+                "publish the camera's panoramas on a topic and use source:=topic"
+            )
+
+    @property
+    def simulated(self) -> bool:
+        """Whether the simulator stands in for the camera and the base."""
+        return self.source == "sim"
+
+    @property
+    def live(self) -> bool:
+        """Whether the images show the present. No other source may move a robot."""
+        return self.source == "topic"
+
+    def command_topic(self, preview: bool) -> str:
+        """Where the velocity commands go."""
+        if self.live and not preview:
+            return "cmd_vel"
+        return "sim/cmd_vel" if self.simulated and not preview else "preview/cmd_vel"
+
+
+@dataclass(frozen=True)
+class RobotSettings(Settings):
+    """How the executor is connected, and its first goal."""
+
+    instruction: str = setting("", "A goal to send at start-up; in the simulator, the scene's own")
+    preview: bool = setting(False, "Send the commands to preview/cmd_vel")
+    enable_stamped_cmd_vel: bool = setting(True, "Publish TwistStamped rather than Twist")
+    base_frame: str = setting("base_link", "The frame of stamped commands")
+
+
+@dataclass(frozen=True)
+class ModelSettings(Settings):
+    """What the inference node loads."""
+
+    model: str = setting("unitrack-edge", "A shipped name, a checkpoint folder or a hub id")
+    device: str = setting("auto", "Where the model runs", choices=("auto", "cpu", "cuda"))
+
+
+@dataclass(frozen=True)
+class SceneSettings(Settings):
+    """The simulated episode, which is of the benchmark's test split."""
+
+    seed: int = setting(0, "The simulated episode", (0, 2**31 - 1))
+    scene: str = setting("single", "Who is in the simulated world", choices=("single", "crowd"))
+    assets: str = setting("", "A folder of avatars, backdrops and textures for the simulator")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.asset_folder and not self.asset_folder.is_dir():
+            raise NavWamError(f"there is no asset folder at {self.asset_folder}")
+
+    @property
+    def asset_folder(self) -> Path | None:
+        """`assets` as an absolute path."""
+        return Path(self.assets).expanduser().resolve() if self.assets else None
+
+    def episode(self) -> "FollowEpisode":
+        """The episode. Only this needs the simulator's dependencies."""
+        from nav_wam_ros.sim.follow import follow_episode
+
+        return follow_episode(self.seed, "test", "crowd" if self.scene == "crowd" else "single")
+
+
+@dataclass(frozen=True)
+class DemoSettings(Settings):
+    """What `nav-wam demo` asks of the simulator."""
+
+    report: str = setting("", "Run one episode at full speed, write its result here and exit")
+    video: str = setting("", "Save that episode to this MP4 file")
+
+
+@dataclass(frozen=True)
+class DemoReport:
+    """How that episode went, after `seconds` of simulated time. `aborted` is the goal's reason."""
+
+    instruction: str
+    outcome: str
+    seconds: float
+    aborted: str | None
+
+
+@dataclass(frozen=True)
+class LaunchSettings(Settings):
+    """What every launch file takes."""
+
+    namespace: str = setting("", "The namespace of every node, topic and action")
+    params_file: str = setting("", "A ROS parameter file; arguments take precedence over it")
+    use_sim_time: bool = setting(False, "Stamp messages from /clock")
+
+
+@dataclass(frozen=True)
+class GraphSettings(Settings):
+    """Which nodes run beside the executor."""
+
+    inference: str = setting(
+        "local", "remote: use inference_server.launch.py", choices=("local", "remote")
+    )
+    rviz: bool = setting(False, "Open RViz")
