@@ -8,9 +8,7 @@ endforeach()
 
 file(GLOB interfaces RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS
   action/*.action msg/*.msg srv/*.srv)
-if(interfaces)
-  rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES ${message_packages})
-endif()
+rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES ${message_packages})
 
 # ament_python_install_package would clash with the generated Python package of the same name.
 ament_get_python_install_dir(python_dir)

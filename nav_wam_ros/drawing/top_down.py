@@ -52,8 +52,8 @@ class _Canvas:
         pen.polygon(self.image, self.pixels(compose(pose, nose)), pen.INK)
 
     def caption(self, words: str) -> None:
-        size = 10 * self.unit
-        pen.label(self.image, words, 0, len(self.image) - 11 * self.unit, size, pen.INK)
+        side, unit = len(self.image), self.unit
+        pen.label(self.image, words, side / 2, side - 11 * unit, 10 * unit, pen.INK)
 
 
 def draw_local(annotation: Annotation, size: int) -> Pixels:
@@ -110,7 +110,6 @@ def _draw_fixtures(canvas: _Canvas, world: World) -> None:
 def _draw_robot(canvas: _Canvas, pose: Array, annotation: Annotation) -> None:
     """The robot at `pose`, with its plan and the place where it sees the person."""
     image, unit, colour = canvas.image, canvas.unit, annotation.state.colour
-    canvas.body(pose, ROBOT_RADIUS, pen.WHITE)
     if target := annotation.target:
         centre = canvas.pixels(compose(pose, target_pose(target)))
         pen.circle(image, centre, 0.36 * canvas.scale, TARGET_COLOUR, max(1, round(2 * unit)))
@@ -121,3 +120,4 @@ def _draw_robot(canvas: _Canvas, pose: Array, annotation: Annotation) -> None:
             pen.circle(image, dot, 3.5 * unit, colour)
         arrow = np.array([[18, 0, 0], [5, 6, 0], [5, -6, 0]]) * unit / canvas.scale
         pen.polygon(image, canvas.pixels(compose(path[-1], arrow)), colour)
+    canvas.body(pose, ROBOT_RADIUS, pen.WHITE)
