@@ -76,9 +76,9 @@ class Roadmap:
         weights = self._weights if cost is None else cost[:, None] * self._lengths
         self._graph.data = weights.ravel()
         totals, before = dijkstra(
-            self._graph, indices=self.node(source), limit=limit, return_predecessors=True
+            self._graph, indices=[self.node(source)], limit=limit, return_predecessors=True
         )
-        return totals, before
+        return totals[0], before[0]
 
     def trace(self, before: NDArray[np.int32], node: int) -> Array:
         """The points (N, 2) from the source of a search to `node`."""
