@@ -56,8 +56,6 @@ def _mujoco() -> Any:
     """MuJoCo, with this thread's OpenGL context current. Keeping it keeps its compiled shaders."""
     if sys.platform == "linux":
         os.environ.setdefault("MUJOCO_GL", "egl")
-        # Mesa's worker threads cost more than they save on images this small.
-        os.environ.setdefault("LP_NUM_THREADS", "0")
     try:
         import mujoco  # It reads MUJOCO_GL on import.
 
