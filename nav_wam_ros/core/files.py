@@ -1,0 +1,48 @@
+"""Stored files: written whole or not at all, and marked with their format."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from nav_wam_ros.core.errors import NavWamError
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A hidden path with the same suffix to write to, which becomes `path` if the block ends well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{os.getpid()}.{path.name}")
+    try:
+        yield temporary
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def cache_folder(name: str) -> Path:
+    """A folder for results that can be made again, in the user's cache."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "nav_wam_ros" / name
+
+
+def read_json(path: Path) -> Any:
+    """The document in a JSON file."""
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError as error:
+        raise NavWamError(f"{path.resolve()} is not valid JSON: {error}") from error
+
+
+def read_versioned(path: Path, name: str, version: int) -> dict[str, Any]:
+    """A JSON object that must have this `format` name and `version`."""
+    document = read_json(path)
+    if not isinstance(document, dict) or document.get("format") != name:
+        raise NavWamError(f"{path.resolve()} is not in the {name} format")
+    if document.get("version") != version:
+        raise NavWamError(
+            f"{path.resolve()} has format version {document.get('version')}, but this release "
+            f"reads version {version}: upgrade nav_wam_ros"
+        )
+    return document

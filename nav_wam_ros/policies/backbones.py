@@ -1,0 +1,113 @@
+"""The frozen pretrained networks, loaded by hub id or from a folder."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+from transformers import AutoConfig, AutoModel, AutoTokenizer
+from transformers.utils import logging
+
+from nav_wam_ros.core.projection import Pixels
+from nav_wam_ros.policies.locate import download
+from nav_wam_ros.policies.runtime import Runtime
+
+
+def _folder(name: str) -> Path:
+    return Path(name) if Path(name).is_dir() else download(name)
+
+
+def _load(name: str, runtime: Runtime, layers: int | None = None) -> Any:
+    """A frozen model, cut to its first `layers` layers."""
+    # Without this, transformers lists every weight of the layers that are left out.
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    config = AutoConfig.from_pretrained(_folder(name))
+    if layers is not None:
+        config.num_hidden_layers = layers
+    model = AutoModel.from_pretrained(_folder(name), config=config, dtype=runtime.dtype)
+    return model.to(runtime.device).eval().requires_grad_(False)
+
+
+def _normalise(images: Pixels, mean: Tensor, std: Tensor, runtime: Runtime) -> Tensor:
+    pixels = torch.from_numpy(np.ascontiguousarray(images)).to(runtime.device)
+    scaled = (pixels / 255 - mean.to(runtime.device)) / std.to(runtime.device)
+    return scaled.permute(0, 3, 1, 2).to(runtime.dtype)
+
+
+class Dino:
+    """DINOv2 or DINOv3: a feature for each patch."""
+
+    _MEAN, _STD = torch.tensor([0.485, 0.456, 0.406]), torch.tensor([0.229, 0.224, 0.225])
+
+    def __init__(self, name: str, layers: int, runtime: Runtime) -> None:
+        self._model, self._runtime = _load(name, runtime, layers), runtime
+        self.patch: int = self._model.config.patch_size
+
+    @torch.no_grad()
+    def __call__(self, images: Pixels) -> Tensor:
+        """Images (B, H, W, 3) to features (B, H / patch, W / patch, C)."""
+        rows, columns = images.shape[1] // self.patch, images.shape[2] // self.patch
+        tokens: Tensor = self._model(_normalise(images, self._MEAN, self._STD, self._runtime))[0]
+        return tokens[:, -rows * columns :].unflatten(1, (rows, columns)).float()
+
+
+class Siglip:
+    """SigLIP: images and texts as unit vectors in one space."""
+
+    _HALF = torch.tensor(0.5)
+
+    def __init__(self, name: str, runtime: Runtime) -> None:
+        self._model, self._runtime = _load(name, runtime), runtime
+        self._tokenizer = AutoTokenizer.from_pretrained(_folder(name))
+        self.patch: int = self._model.config.vision_config.patch_size
+
+    @torch.no_grad()
+    def patches(self, images: Pixels) -> Tensor:
+        """Images (B, H, W, 3) to features (B, H / patch, W / patch, C)."""
+        pixels = _normalise(images, self._HALF, self._HALF, self._runtime)
+        tokens: Tensor = self._model.vision_model(pixels, interpolate_pos_encoding=True)[0]
+        return tokens.unflatten(1, (images.shape[1] // self.patch, -1)).float()
+
+    @torch.no_grad()
+    def pool(self, patches: Tensor) -> Tensor:
+        """Any set of patches (B, N, C) through SigLIP's own pooling head, to (B, C)."""
+        pooled = self._model.vision_model.head(patches.to(self._runtime.dtype))
+        return F.normalize(pooled.float(), dim=-1)
+
+    @torch.no_grad()
+    def texts(self, texts: list[str]) -> Tensor:
+        """Texts to (len(texts), C). SigLIP was trained on padding to full length, and needs it."""
+        length = self._model.config.text_config.max_position_embeddings
+        ids = self._tokenizer(
+            texts, padding="max_length", max_length=length, truncation=True, return_tensors="pt"
+        ).input_ids
+        pooled = self._model.text_model(ids.to(self._runtime.device)).pooler_output
+        return F.normalize(pooled.float(), dim=-1)
+
+
+class LanguageModel:
+    """The first layers of a causal language model. Gradients pass through it to its input."""
+
+    def __init__(self, name: str, layers: int, runtime: Runtime) -> None:
+        self._model, self._runtime = _load(name, runtime, layers), runtime
+        self._tokenizer = AutoTokenizer.from_pretrained(_folder(name))
+
+    def embed(self, text: str) -> Tensor:
+        """The (length, C) input embeddings of `text`, whose special tokens count as plain text."""
+        ids = self._tokenizer(text, split_special_tokens=True, return_tensors="pt").input_ids[0]
+        embeddings: Tensor = self._model.get_input_embeddings()(ids.to(self._runtime.device))
+        return embeddings.float()
+
+    def __call__(self, texts: list[Tensor], tokens: Tensor) -> Tensor:
+        """Read each embedded text and then its `tokens` (B, N, C); the last state, (B, C)."""
+        sequences = [torch.cat(pair) for pair in zip(texts, tokens, strict=True)]
+        # The model is causal, so padding on the right needs no mask.
+        padded = torch.nn.utils.rnn.pad_sequence(sequences, batch_first=True)
+        states: Tensor = self._model(inputs_embeds=padded.to(self._runtime.dtype), use_cache=False)[
+            0
+        ]
+        last = [len(sequence) - 1 for sequence in sequences]
+        return states[torch.arange(len(last)), last].float()

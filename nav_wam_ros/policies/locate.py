@@ -1,0 +1,68 @@
+"""From a model's name to its folder, without torch."""
+
+import re
+from pathlib import Path
+
+from nav_wam_ros.core.errors import NavWamError
+
+CONFIG_FILE = "config.json"
+WEIGHTS_FILE = "model.safetensors"
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# Inside the package when installed, and beside it in a checkout.
+_SHELVES = (_PACKAGE / "models", _PACKAGE.parent / "models")
+
+
+def shipped_models() -> dict[str, Path]:
+    """The models that come with the package, by name."""
+    configs = (config for shelf in _SHELVES for config in shelf.glob(f"*/{CONFIG_FILE}"))
+    return {config.parent.name: config.parent for config in configs}
+
+
+def locate_model(name: str | Path) -> Path:
+    """The checkpoint folder of a shipped name, a path or a hub id, in that order."""
+    shipped = shipped_models()
+    folder = shipped.get(str(name), Path(name).expanduser().resolve())
+    missing = (
+        f"there is no model {str(name)!r}: it is not shipped ({', '.join(shipped) or 'none is'}) "
+        f"and {folder} does not exist"
+    )
+    if not folder.exists():
+        # A path into a folder that exists is a mistyped path, and is not sent to the hub.
+        if folder.parent.exists() or not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", str(name)):
+            raise NavWamError(missing)
+        try:
+            folder = download(str(name))
+        except (ImportError, NavWamError) as error:
+            raise NavWamError(f"{missing}, nor could it be fetched from the hub") from error
+    for file in (CONFIG_FILE, WEIGHTS_FILE):
+        if not (folder / file).is_file():
+            raise NavWamError(f"{folder} is not a checkpoint folder: it has no {file}")
+    return folder
+
+
+def download(hub_id: str) -> Path:
+    """The cached folder of a hub model. Once it is complete, the network is not asked again."""
+    from huggingface_hub import snapshot_download
+
+    patterns = ["*.json", "*.safetensors", "*.model", "*.txt"]
+    cause: Exception | None = None
+    for cached in (True, False):
+        try:
+            folder = Path(
+                snapshot_download(
+                    hub_id,
+                    allow_patterns=patterns,
+                    ignore_patterns=["*/*"],
+                    local_files_only=cached,
+                )
+            )
+        except Exception as error:  # noqa: BLE001 (the hub's errors share no base class)
+            cause = error
+        else:
+            if any(folder.glob("*.safetensors")):
+                return folder
+    raise NavWamError(
+        f"cannot download {hub_id} ({type(cause).__name__}): check the name and the network, "
+        "or give the path of a copy"
+    ) from cause

@@ -1,0 +1,1 @@
+"""UniTrackPLA: follow the person whom the words describe."""

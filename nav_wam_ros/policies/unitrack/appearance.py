@@ -1,0 +1,138 @@
+"""The memory of the person being followed, and how well each direction matches it.
+
+Every cue is a similarity or a position, never a raw feature, so the head that reads them works the
+same on the street as in the simulator.
+"""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from torch import Tensor
+
+from nav_wam_ros.core.geometry import Array, wrap_angle
+from nav_wam_ros.core.projection import Strip, column_bearings
+from nav_wam_ros.policies.unitrack.control import RAYS
+from nav_wam_ros.policies.unitrack.encoder import band
+from nav_wam_ros.policies.unitrack.scene import CELLS, Scene
+
+CUES = 16
+
+_BEARINGS = column_bearings(RAYS)
+_LEVELS = (6, 12, 12)
+"""Colour bins: brightness, red against green, blue against yellow."""
+_FIRST_SHARE, _RATE = 0.3, 0.35
+
+
+def _resized(image: Array, shape: tuple[int, ...]) -> Array:
+    return np.asarray(cv2.resize(image, (shape[1], shape[0]), interpolation=cv2.INTER_AREA))
+
+
+def _histogram(colours: NDArray[np.intp], weights: Array) -> Array:
+    counts = np.bincount(colours.ravel(), weights.ravel(), math.prod(_LEVELS)).reshape(_LEVELS)
+    for axis, spill in enumerate((0.4, 0.25, 0.25)):
+        near = np.eye(_LEVELS[axis], k=1) + np.eye(_LEVELS[axis], k=-1)
+        counts = counts + spill * np.moveaxis(np.tensordot(near, counts, (1, axis)), 0, axis)
+    return counts.ravel() / max(counts.sum(), 1e-9)
+
+
+@dataclass(frozen=True)
+class Sight:
+    """One frame: unit `features` per patch, `person` per cell, `colours` per quarter cell."""
+
+    features: Array
+    person: Array
+    colours: NDArray[np.intp]
+    background: Array
+    presence: Array
+    log_distance: Array
+
+    @classmethod
+    def of(cls, strip: Strip, top: float, features: Tensor, scene: Scene) -> "Sight":
+        """From the features (rows, COLUMNS, C) of `strip`, and its scene as a batch of one."""
+        centred = features - features.mean((0, 1))
+        unit = centred / centred.norm(dim=-1, keepdim=True).clamp(min=1e-6)
+        person, presence = scene.person[0].sigmoid(), scene.presence[0].sigmoid()
+
+        pixels = band(strip, top, 2 * len(person), 2 * RAYS).astype(np.float32)
+        red, green, blue = np.moveaxis(pixels, -1, 0)
+        total = red + green + blue
+        opposed = np.tanh(np.stack([red - green, blue - (red + green) / 2]) * 5 / (total + 60))
+        shares = np.stack([np.sqrt(total / 765), *(opposed / 2 + 0.5)])
+        bins = (shares * np.reshape(_LEVELS, (3, 1, 1))).astype(np.intp)
+        colours = np.ravel_multi_index(tuple(bins), _LEVELS, mode="clip")
+        return cls(
+            unit.cpu().numpy(),
+            person.cpu().numpy(),
+            colours,
+            _histogram(colours, np.ones(colours.shape)),
+            presence.cpu().numpy(),
+            scene.log_distance[0].cpu().numpy(),
+        )
+
+    def mask(self, bearing: float, distance: float) -> Array:
+        """The cells of a person at `bearing` and `distance`."""
+        reach = math.atan(0.22 / distance) + 0.01
+        return self.person**2 * np.exp(-((wrap_angle(_BEARINGS - bearing) / reach) ** 4))
+
+
+class Appearance:
+    """A person's colours and features: partly as first seen, and partly as seen of late."""
+
+    def __init__(self, sight: Sight, mask: Array) -> None:
+        """`mask` weighs the person's part of the band, at the size of the cells or twice that."""
+        self._first = self._recent = self._describe(sight, mask)
+
+    @staticmethod
+    def _describe(sight: Sight, mask: Array) -> list[Array]:
+        mask = mask.astype(np.float32) + 1e-9
+        patches = _resized(mask, sight.features.shape)
+        feature = np.tensordot(patches, sight.features, 2)
+        rows = _resized(mask, sight.person.shape).sum(axis=1)
+        colours = _histogram(sight.colours, _resized(mask, sight.colours.shape))
+        return [colours, feature / (np.linalg.norm(feature) + 1e-12), rows / rows.sum()]
+
+    def update(self, sight: Sight, bearing: float, distance: float) -> None:
+        """Learn from a sighting, by less where little of a person was seen."""
+        mask = sight.mask(bearing, distance)
+        rate = _RATE * min(float(mask.sum()) / 8, 1.0)
+        new = self._describe(sight, mask)
+        self._recent = [
+            old + rate * (now - old) for old, now in zip(self._recent, new, strict=True)
+        ]
+
+    def cues(self, sight: Sight, last: float, expected: tuple[float, float], unseen: int) -> Array:
+        """Cues (RAYS, CUES) for a person last seen at the bearing `last`, `unseen` ticks ago.
+
+        `expected` is their (bearing, distance) if the robot has driven its plans since.
+        """
+        colours, feature, _ = (
+            recent + _FIRST_SHARE * (first - recent)
+            for first, recent in zip(self._first, self._recent, strict=True)
+        )
+        ratio = (colours / (colours + sight.background + 1e-4)).astype(np.float32)
+        colour = _resized(ratio[sight.colours] ** 2, sight.person.shape)
+        likeness = (sight.features @ feature).repeat(CELLS, 0).repeat(CELLS, 1)
+        rows, person = self._recent[2], sight.person
+        own = person / (person.sum(axis=0) + 0.5)
+        usual = float(colours @ ratio**2)
+
+        stride = math.atan(0.3 * (1 + unseen) / max(expected[1], 0.5)) + 0.05
+        offsets = [wrap_angle(_BEARINGS - bearing) / stride for bearing in (last, expected[0])]
+        cues = [
+            person.max(axis=0),
+            rows @ person,
+            sight.presence,
+            2 * (rows @ colour),
+            (own * colour).sum(axis=0) / (usual + 0.05),
+            colour[: 3 * len(colour) // 4].max(axis=0),
+            2 * (rows @ likeness),
+            2 * (own * likeness).sum(axis=0),
+            np.tanh(2 * (sight.log_distance - math.log(max(expected[1], 0.3)))),
+            *(1 / (1 + offset**2) for offset in offsets),
+            *(np.exp(-(offset**2) / 18) for offset in offsets),
+            *(np.full(RAYS, value) for value in (unseen / 6, min(expected[1], 10) / 5, usual)),
+        ]
+        return np.stack(cues, axis=1).astype(np.float32)

@@ -1,0 +1,49 @@
+"""The sizes and switches of UniTrackPLA. The defaults are the `edge` profile."""
+
+from dataclasses import dataclass
+
+from nav_wam_ros.core.errors import NavWamError
+from nav_wam_ros.core.plan import HORIZONS, TICK
+from nav_wam_ros.core.settings import Settings, setting
+
+
+@dataclass(frozen=True)
+class UniTrackConfig(Settings):
+    """Everything that a checkpoint holds beside its weights."""
+
+    dino: str = setting("facebook/dinov2-small", "Hub id or folder of the DINO encoder")
+    dino_layers: int = setting(10, "How many of its layers run", (1, 64))
+    siglip: str = setting("google/siglip-base-patch16-224", "Hub id or folder of SigLIP")
+    siglip_features: bool = setting(False, "Join SigLIP's features to DINO's on every tick")
+    feature_width: int = setting(384, "The size of a patch's features", (1, 8192))
+    language: str = setting("HuggingFaceTB/SmolLM2-135M-Instruct", "The language model")
+    language_layers: int = setting(6, "How many of its layers run", (1, 128))
+    language_width: int = setting(576, "The size of its embeddings", (1, 16384))
+
+    top: float = setting(40.0, "Elevation of the top of the encoded band (degrees)", (10, 70))
+    rows: int = setting(10, "Rows of 10° patches in that band", (2, 14))
+    history: int = setting(3, "Past frames that the language model reads", (0, 31))
+    azimuth_embedding: bool = setting(True, "Add each view's direction to its tokens")
+    time_embedding: bool = setting(True, "Start each frame with a token for its age and type")
+
+    scene_width: int = setting(160, "Width of the range and distance head", (8, 2048))
+    control_width: int = setting(64, "Width of the action head's convolutions", (8, 2048))
+    state_width: int = setting(256, "Width of the action head's MLP", (8, 4096))
+    waypoint_scale: float = setting(1.0, "Metres in one unit of the normalised chunk", (0.01, 10))
+    waypoint_spacing: float = setting(TICK, "Seconds between waypoints", (TICK, TICK))
+
+    match_threshold: float = setting(0.04, "The least score of a described person", (-1, 1))
+    patience: int = setting(8, "Ticks that a hidden person is pursued for", (0, 35))
+
+    wac_state: str = setting("azimuth", "WAC's visual state", choices=("azimuth", "mean"))
+    wac_width: int = setting(64, "Width of WAC's transformer", (8, 2048))
+    wac_layers: int = setting(2, "Its layers", (1, 24))
+    wac_thresholds: tuple[float, ...] = (0.0,) * HORIZONS
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "wac_thresholds", tuple(self.wac_thresholds))
+        if len(self.wac_thresholds) != HORIZONS:
+            raise NavWamError(f"wac_thresholds needs {HORIZONS} values: {self.wac_thresholds}")
+        if self.wac_width % 4:
+            raise NavWamError(f"wac_width must be a multiple of 4, not {self.wac_width}")

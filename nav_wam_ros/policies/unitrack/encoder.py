@@ -1,0 +1,81 @@
+"""From a strip to frozen patch features.
+
+The strip is encoded once, since the four views are crops of it. Its rows are first spaced evenly in
+angle, which reaches further down to the floor for the same number of patches.
+"""
+
+import math
+from functools import cached_property
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from nav_wam_ros.core.errors import NavWamError
+from nav_wam_ros.core.geometry import Array
+from nav_wam_ros.core.projection import Pixels, Projection, Strip, sample_rows, shrink
+from nav_wam_ros.policies.backbones import Dino, Siglip
+from nav_wam_ros.policies.runtime import Runtime
+from nav_wam_ros.policies.unitrack.config import UniTrackConfig
+
+COLUMNS = 36
+PATCH_DEGREES = 360 / COLUMNS
+
+
+def band_rows(projection: Projection, top: float, height: int, width: int) -> Array:
+    """Where in a strip of `projection` the rows of a band lie, from 0 (top) to 1.
+
+    The band has square pixels of 360° / `width`, and begins `top` degrees above the horizon.
+    """
+    bottom = top - height * 360 / width
+    covered = [math.degrees(math.atan(slope)) for slope in (projection.bottom, projection.top)]
+    if bottom < covered[0] - 0.5 or top > covered[1] + 0.5:
+        raise NavWamError(
+            f"the model needs elevations from {bottom:.0f}° to {top:.0f}°, "
+            f"but the views cover {covered[0]:.0f}° to {covered[1]:.0f}°"
+        )
+    slopes = np.tan(np.radians(top - (np.arange(height) + 0.5) * 360 / width))
+    return (projection.top - slopes) / (projection.top - projection.bottom)
+
+
+def band(strip: Strip, top: float, height: int, width: int) -> Pixels:
+    """The equirectangular band (height, width, 3) of `band_rows`."""
+    rows = math.ceil(strip.projection.height * width / strip.projection.width)
+    small = shrink(strip.pixels, width, rows)
+    return sample_rows(small, band_rows(strip.projection, top, height, width) * rows)
+
+
+class Encoder:
+    """DINO, and SigLIP beside it where the config asks. SigLIP loads when first used."""
+
+    def __init__(self, config: UniTrackConfig, runtime: Runtime) -> None:
+        self._config, self._runtime = config, runtime
+        self._dino = Dino(config.dino, config.dino_layers, runtime)
+
+    @cached_property
+    def siglip(self) -> Siglip:
+        """The SigLIP model."""
+        return Siglip(self._config.siglip, self._runtime)
+
+    def __call__(self, strip: Strip, zoom: int = 1, columns: range | None = None) -> Tensor:
+        """Features (rows, columns, C) of patches of 10° / `zoom`, all round or at `columns`."""
+        rows, around = self._config.rows * zoom, COLUMNS * zoom
+
+        def image(patch: int) -> Pixels:
+            pixels = band(strip, self._config.top, rows * patch, around * patch)
+            if columns is not None:
+                wanted = np.arange(columns.start * patch, columns.stop * patch)
+                pixels = pixels.take(wanted, axis=1, mode="wrap")
+            return pixels[None]
+
+        parts = [self._dino(image(self._dino.patch))[0]]
+        if self._config.siglip_features:
+            parts.append(self.siglip.patches(image(self.siglip.patch))[0])
+        features = torch.cat([F.layer_norm(part, part.shape[-1:]) for part in parts], dim=-1)
+        if features.shape[-1] != self._config.feature_width:
+            raise NavWamError(
+                f"feature_width is {self._config.feature_width}, "
+                f"but the encoders give {features.shape[-1]}"
+            )
+        return features

@@ -1,0 +1,131 @@
+"""Pick the described person, at high resolution and from pretrained signals.
+
+Each SigLIP patch goes through SigLIP's own pooling head and is compared with the words. At the best
+places the scene head outlines a person, if there is one, and SigLIP takes a second look at them.
+"""
+
+import math
+import re
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from nav_wam_ros.core.geometry import Array, wrap_angle
+from nav_wam_ros.core.projection import Pixels, Strip, bearing_column, column_bearings, shrink
+from nav_wam_ros.policies.unitrack.encoder import COLUMNS, PATCH_DEGREES, Encoder, band
+from nav_wam_ros.policies.unitrack.scene import CELLS, SceneHead
+
+_TILE = 14
+"""Patches along the side of each of four square tiles of 90°."""
+_TILE_TOP = 45.0
+_CANDIDATES = 3
+_ZOOM, _ZOOMED_COLUMNS = 2, 10
+_CROP = (12, 7)
+"""Rows and columns of patches in the second look."""
+_AROUND = COLUMNS * _ZOOM * CELLS
+_CELL_DEGREES = 360 / _AROUND
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A place that fits the words, with its `mask` over the encoded band at twice the cells' size.
+
+    `glance` and `second_look` are cosine similarities to the words. `person` is from 0 to 1.
+    """
+
+    bearing: float
+    mask: Array
+    glance: float
+    person: float
+    second_look: float
+
+    @property
+    def score(self) -> float:
+        """How well it fits, on the scale of the similarities."""
+        return (self.glance + self.second_look) / 2 - 0.1 * max(0.5 - self.person, 0.0)
+
+
+def description(instruction: str) -> str:
+    """The words from the first article on, which leaves out "follow" and its like."""
+    words = " ".join(instruction.lower().split())
+    article = re.search(r"\b(the|that|this|an?)\b", words)
+    return words[article.start() :] if article else words
+
+
+class Finder:
+    """Searches single frames for one description."""
+
+    def __init__(self, encoder: Encoder, scene: SceneHead, top: float, instruction: str) -> None:
+        self._encoder, self._scene, self._top = encoder, scene, top
+        self._siglip = encoder.siglip
+        self._text = self._siglip.texts([description(instruction)])[0]
+
+    def candidates(self, strip: Strip, turn: int = 0) -> list[Candidate]:
+        """The likeliest places. Each `turn` puts the edges of the tiles somewhere else."""
+        similarity = self._glance(strip, 5 * turn % _TILE)
+        found = []
+        for _ in range(_CANDIDATES):
+            row, column = divmod(int(similarity.argmax()), similarity.shape[1])
+            bearing = float(column_bearings(4 * _TILE)[column])
+            elevation = _TILE_TOP - (row + 1) * 90 / _TILE
+            glance = float(similarity[row, column])
+            mask, person = self._outline(strip, bearing, elevation)
+            weights = mask.sum(axis=0)
+            bearing += weights @ wrap_angle(column_bearings(_AROUND) - bearing) / weights.sum()
+            second_look = self._second_look(strip, mask, bearing)
+            found.append(Candidate(wrap_angle(float(bearing)), mask, glance, person, second_look))
+            similarity[:, torch.arange(column - 1, column + 2) % (4 * _TILE)] = -1.0
+        return found
+
+    def _glance(self, strip: Strip, shift: int) -> Tensor:
+        """Patch-text similarity (rows - 1, columns), each averaged with the patch below it."""
+        side = _TILE * self._siglip.patch
+        pixels = np.roll(band(strip, _TILE_TOP, side, 4 * side), shift * self._siglip.patch, axis=1)
+        patches = torch.cat(self._siglip.patches(np.stack(np.split(pixels, 4, axis=1))).unbind(), 1)
+        alone = self._siglip.pool(patches.flatten(0, 1)[:, None])
+        similarity = (alone @ self._text).view(1, _TILE, -1).roll(-shift, 2)
+        return F.avg_pool2d(similarity, (2, 1), 1)[0]
+
+    def _outline(self, strip: Strip, bearing: float, elevation: float) -> tuple[Array, float]:
+        """The mask of whoever is at that place, and how sure it is that anyone is."""
+        first = round(bearing_column(bearing, COLUMNS * _ZOOM)) - _ZOOMED_COLUMNS // 2
+        features = self._encoder(strip, _ZOOM, range(first, first + _ZOOMED_COLUMNS))
+        person = self._scene.people(features[None])[0].sigmoid().cpu().numpy()
+
+        columns = (first * CELLS + np.arange(person.shape[1])) % _AROUND
+        across = np.degrees(wrap_angle(column_bearings(_AROUND)[columns] - bearing))
+        down = self._top - (np.arange(len(person)) + 0.5) * _CELL_DEGREES - elevation
+        near = np.exp(-((across / PATCH_DEGREES) ** 2) - (down[:, None] / PATCH_DEGREES / 1.5) ** 2)
+        smooth = cv2.blur(person, (3, 3))
+        seed = np.unravel_index((smooth * near).argmax(), person.shape)
+        _, parts = cv2.connectedComponents((smooth >= 0.5 * smooth[seed]).astype(np.uint8))
+        body = parts == parts[seed]
+        # People side by side join into one shape, so it is cut to the width that its height allows.
+        reach = max(0.22 * body.any(axis=1).sum() * _CELL_DEGREES, 3.0)
+        body &= np.abs(across - across[seed[1]]) <= reach
+
+        mask = np.zeros((len(person), _AROUND), np.float32)
+        mask[:, columns] = body * (person + 1e-6)
+        return mask, float(smooth[seed])
+
+    def _second_look(self, strip: Strip, mask: Array, bearing: float) -> float:
+        """The similarity of a close crop round `mask` to the words."""
+        rows = np.flatnonzero(mask.any(axis=1))
+        degrees = max((rows[-1] - rows[0] + 1) * _CELL_DEGREES * 1.2, 16.0)
+        middle = self._top - (rows[0] + rows[-1] + 1) / 2 * _CELL_DEGREES
+        lowest = self._top - len(mask) * _CELL_DEGREES
+        top, bottom = min(middle + degrees / 2, _TILE_TOP), max(middle - degrees / 2, lowest)
+        patches = self._siglip.patches(self._crop(strip, bearing, top, bottom)[None])
+        return float(self._siglip.pool(patches.flatten(1, 2))[0] @ self._text)
+
+    def _crop(self, strip: Strip, bearing: float, top: float, bottom: float) -> Pixels:
+        around = strip.projection.width
+        height = math.floor((top - bottom) * around / 360)
+        width = round(height * _CROP[1] / _CROP[0])
+        columns = round(bearing_column(bearing, around) - width / 2) + np.arange(width)
+        crop = band(strip, top, height, around).take(columns, axis=1, mode="wrap")
+        return shrink(crop, _CROP[1] * self._siglip.patch, _CROP[0] * self._siglip.patch)

@@ -1,0 +1,52 @@
+"""All the trained parts of UniTrackPLA. The frozen backbones are not among them."""
+
+import math
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from nav_wam_ros.policies.unitrack.config import UniTrackConfig
+from nav_wam_ros.policies.unitrack.control import ActionHead, Situation
+from nav_wam_ros.policies.unitrack.layers import bearings
+from nav_wam_ros.policies.unitrack.panoramic import PanoramicEncoding
+from nav_wam_ros.policies.unitrack.scene import SceneHead
+from nav_wam_ros.policies.unitrack.tracker import TargetHead
+from nav_wam_ros.policies.wac import Wac
+
+_SECTORS, _RINGS = 24, 12
+
+
+class UniTrackNetwork(nn.Module):
+    """The heads, the encoding and WAC, with the config that sized them."""
+
+    def __init__(self, config: UniTrackConfig) -> None:
+        super().__init__()
+        self.config = config
+        self.scene = SceneHead(config.feature_width, config.rows, config.scene_width)
+        self.target = TargetHead()
+        self.encoding = PanoramicEncoding(config)
+        self.action = ActionHead(config.control_width, config.state_width, config.language_width)
+        state = config.feature_width if config.wac_state == "mean" else 2 * _SECTORS + _RINGS
+        self.wac = Wac(config.state_width, state, config.wac_width, config.wac_layers)
+
+    def visual_state(self, situation: Situation, pooled: Tensor | None) -> Tensor:
+        """WAC's unit state (B, Z). Only the paper's `mean` state needs the `pooled` frames.
+
+        The `azimuth` state has the nearness of things in each sector, and the person's bearing and
+        distance as bumps, so that it moves when the robot turns or the person does.
+        """
+        if self.config.wac_state == "mean":
+            assert pooled is not None
+            return F.normalize(pooled[..., : self.config.feature_width].mean((1, 2)), dim=-1)
+        nearest = torch.minimum(situation.ranges, situation.people).clamp(min=0.4)
+        x, y = situation.target.unbind(-1)
+        off = bearings(_SECTORS, x) - torch.atan2(y, x)[:, None]
+        rings = torch.linspace(math.log(0.6), math.log(5.0), _RINGS, device=x.device)
+        gap = torch.hypot(x, y).clamp(min=0.5).log()[:, None] - rings
+        parts = [
+            F.adaptive_avg_pool1d(nearest**-2, _SECTORS),
+            (14 * (off.cos() - 1)).exp(),
+            (-((gap / 0.3) ** 2)).exp(),
+        ]
+        return torch.cat([F.normalize(part, dim=-1) for part in parts], dim=-1) / math.sqrt(3)

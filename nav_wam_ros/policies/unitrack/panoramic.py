@@ -1,0 +1,66 @@
+"""Panoramic-Aware Encoding: the tokens that the language model reads after the instruction."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from nav_wam_ros.core.projection import VIEWS
+from nav_wam_ros.policies.unitrack.config import UniTrackConfig
+from nav_wam_ros.policies.unitrack.control import Situation
+from nav_wam_ros.policies.unitrack.layers import bearings, mlp
+
+_GRID = (2, 2 * len(VIEWS))
+"""Rows and sectors of fine tokens. Each view has the two sectors at its centre."""
+
+_EXTRAS = 3
+
+# Sectors run from left to right, so the two at the centre of the front view are 3 and 4.
+_FINE = torch.tensor([[3, 4], [1, 2], [7, 0], [5, 6]])
+_WHOLE = (_FINE[:, :1] + torch.arange(-1, 3)) % _GRID[1]
+
+
+def pool_frame(features: Tensor, situation: Situation) -> Tensor:
+    """Features (B, rows, columns, C) pooled to (B, 2, 8, C + 3).
+
+    The extra channels are the grounded person and the nearness of obstacles and people.
+    """
+    x, y = situation.target.unbind(-1)
+    off = bearings(situation.ranges.shape[-1], x) - torch.atan2(y, x)[:, None]
+    rays = torch.stack(
+        [4 * (20 * (off.cos() - 1)).exp(), 1 / situation.ranges, 1 / situation.people], 1
+    )
+    extras = 4 * F.adaptive_avg_pool2d(rays[:, :, None], _GRID)
+    pooled = F.adaptive_avg_pool2d(features.permute(0, 3, 1, 2), _GRID)
+    return torch.cat([pooled, extras], dim=1).permute(0, 2, 3, 1)
+
+
+class PanoramicEncoding(nn.Module):
+    """One token for each past view and fine tokens for the present ones, then the action token."""
+
+    def __init__(self, config: UniTrackConfig) -> None:
+        super().__init__()
+        self._config = config
+        features, width = config.feature_width + _EXTRAS, config.language_width
+        self.projector = nn.Sequential(nn.LayerNorm(features), mlp(features, 256, width))
+        self.azimuth = nn.Parameter(0.1 * torch.randn(len(VIEWS), width))
+        self.place = nn.Parameter(0.1 * torch.randn(_GRID[0] * _FINE.shape[1], width))
+        self.time = nn.Parameter(0.1 * torch.randn(config.history + 1, width))
+        self.kind = nn.Parameter(0.1 * torch.randn(2, width))
+        self.action = nn.Parameter(0.1 * torch.randn(1, width))
+
+    def forward(self, frames: Tensor) -> Tensor:
+        """Pooled frames (B, T, 2, 8, C), oldest first and the present last, to tokens (B, N, D)."""
+        past = frames[:, :-1].mean(2)[:, :, _WHOLE].mean(3, keepdim=True)
+        present = frames[:, -1][:, :, _FINE].transpose(1, 2).flatten(2, 3)
+        blocks = [*self.projector(past).unbind(1), self.projector(present) + self.place]
+
+        tokens = []
+        for index, views in enumerate(blocks):
+            age = len(blocks) - 1 - index
+            if self._config.time_embedding:
+                tokens.append(
+                    (self.time[age] + self.kind[int(age == 0)]).expand(len(frames), 1, -1)
+                )
+            placed = views + self.azimuth[:, None] if self._config.azimuth_embedding else views
+            tokens.append(placed.flatten(1, 2))
+        return torch.cat([*tokens, self.action.expand(len(frames), 1, -1)], dim=1)

@@ -1,0 +1,133 @@
+"""Ticks as the action head learns from them, and its losses."""
+
+import math
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from nav_wam_ros.core.plan import WAYPOINTS
+from nav_wam_ros.policies.unitrack.control import DIRECTIONS, MAX_RANGE, RAYS, Action, Situation
+from nav_wam_ros.policies.unitrack.layers import bearings
+from nav_wam_ros.policies.unitrack.reckoning import CONTEXT_MIRROR
+from nav_wam_ros.training.fit import Losses
+
+WAYPOINT_WEIGHT = 10.0
+
+_POSE_MIRROR = (1, -1, -1)
+_MARGIN = 0.48
+"""Metres from the robot's centre within which a waypoint is pushed away from obstacles."""
+
+
+class Samples(NamedTuple):
+    """Ticks in order of time, one a row. The first three fields are a `Situation`.
+
+    `truth` has the true ranges, `pose` is the robot's in the world, and the `remaining` rows after
+    each one belong to the same run.
+    """
+
+    ranges: Tensor
+    people: Tensor
+    context: Tensor
+    truth: Tensor
+    waypoints: Tensor
+    arrived: Tensor
+    pose: Tensor
+    remaining: Tensor
+
+    @classmethod
+    def join(cls, parts: list["Samples"]) -> "Samples":
+        """All the rows of `parts`."""
+        return cls(*map(torch.cat, zip(*parts, strict=True)))
+
+    @property
+    def situation(self) -> Situation:
+        """What the action head is shown."""
+        return Situation(self.ranges, self.people, self.context)
+
+    def take(self, rows: Tensor) -> "Samples":
+        """Only `rows`."""
+        return Samples(*(field[rows] for field in self))
+
+    def to(self, device: torch.device) -> "Samples":
+        """The same on `device`."""
+        return Samples(*(field.to(device) for field in self))
+
+    def mirrored(self) -> "Samples":
+        """The same ticks with left and right exchanged."""
+        pose = self.pose.new_tensor(_POSE_MIRROR)
+        return self._replace(
+            ranges=self.ranges.flip(-1),
+            people=self.people.flip(-1),
+            context=self.context * self.context.new_tensor(CONTEXT_MIRROR),
+            truth=self.truth.flip(-1),
+            waypoints=self.waypoints * pose,
+            pose=self.pose * pose,
+        )
+
+    def misperceived(self) -> "Samples":
+        """True ranges replaced by ones with errors like the scene head's."""
+        return self._replace(ranges=misperceive(self.truth))
+
+
+def _smooth_noise(like: Tensor, knots: int) -> Tensor:
+    noise = torch.randn(len(like), 1, knots, device=like.device)
+    wrapped = F.interpolate(F.pad(noise, (0, 1), "circular"), RAYS + 1, mode="linear")
+    return wrapped[:, 0, :RAYS].roll(int(torch.randint(RAYS, ())), 1)
+
+
+def misperceive(ranges: Tensor) -> Tensor:
+    """Blur, shift and scale ranges (B, RAYS), and let some thin things go unseen."""
+    log = ranges.clamp(0.25, MAX_RANGE).log()
+    level = torch.rand(len(log), 1, device=log.device) + 0.4
+    window = F.pad(log[:, None], (3, 3), "circular")[:, 0].unfold(1, 7, 1)
+    offsets = (
+        torch.arange(-3, 4, device=log.device) - (0.7 * level * _smooth_noise(log, 24))[..., None]
+    )
+    blurred = (window * (-(offsets**2) / 1.5).softmax(-1)).sum(-1)
+    missed = (_smooth_noise(log, 18) * level - 1).clamp(0, 1)
+    blurred = torch.lerp(blurred, window.amax(-1), missed)
+    error = (
+        0.06 * _smooth_noise(log, 6) + 0.08 * _smooth_noise(log, 24) + 0.02 * torch.randn_like(log)
+    )
+    return (blurred + level * error).exp()
+
+
+def direction_of(waypoints: Tensor) -> Tensor:
+    """The fractional direction index of each chunk: towards its first metre, or its last yaw."""
+    reach = waypoints[..., :2].norm(dim=-1)
+    index = (reach < 1.0).sum(1).clamp(max=WAYPOINTS - 1)
+    x, y, _ = waypoints[torch.arange(len(index)), index].unbind(-1)
+    bearing = torch.where(reach[:, -1] > 0.3, torch.atan2(y, x), waypoints[:, -1, 2])
+    return (math.pi - bearing) / math.tau * DIRECTIONS - 0.5
+
+
+def taught_direction(waypoints: Tensor) -> Tensor:
+    """A direction near the expert's, so that the head copes with its own small misses."""
+    exact = direction_of(waypoints)
+    return (exact + 0.8 * torch.randn_like(exact)).round().long() % DIRECTIONS
+
+
+def action_losses(action: Action, samples: Samples, scale: float) -> Losses:
+    """Imitate the expert, and keep at least as clear of obstacles where it passes close by."""
+    error = F.smooth_l1_loss(
+        action.waypoints, samples.waypoints / scale, beta=0.1, reduction="none"
+    )
+    # The early waypoints are the ones that get driven, and sideways errors are the ones that hit.
+    weights = torch.linspace(1.6, 0.4, WAYPOINTS)[:, None] * torch.tensor([0.8, 1.6, 0.6])
+
+    off = torch.arange(DIRECTIONS, device=error.device) - direction_of(samples.waypoints)[:, None]
+    wanted = (45 * (off * math.tau / DIRECTIONS).cos()).softmax(-1)
+
+    angle = bearings(RAYS, error)
+    points = samples.truth[..., None] * torch.stack([angle.cos(), angle.sin()], dim=-1)
+    room = torch.cdist(action.waypoints[:, 1:6, :2] * scale, points).amin(-1)
+    experts = torch.cdist(samples.waypoints[:, 1:6, :2], points).amin(-1)
+    return {
+        "waypoints": WAYPOINT_WEIGHT * (error * weights.to(error)).mean(),
+        "direction": 0.5
+        * F.kl_div(action.directions.log_softmax(-1), wanted, reduction="batchmean"),
+        "clearance": 20 * (experts.clamp(max=_MARGIN) - room).relu().mean(),
+        "arrived": 0.3 * F.binary_cross_entropy_with_logits(action.arrived, samples.arrived),
+    }
