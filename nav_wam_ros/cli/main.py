@@ -31,7 +31,7 @@ nav-wam COMMAND --help lists a command's options."""
 _POLICIES, _SIM = "pip install 'nav_wam_ros[policies]'", "pip install 'nav_wam_ros[sim]'"
 _OPTIONAL_MODULES = {
     **dict.fromkeys(("safetensors", "sentencepiece", "torch", "transformers"), _POLICIES),
-    **dict.fromkeys(("mujoco", "scipy", "trimesh"), _SIM),
+    **dict.fromkeys(("mujoco", "scipy"), _SIM),
     "rclpy": "source ROS 2, or use scripts/run",
 }
 
