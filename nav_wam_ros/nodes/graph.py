@@ -1,6 +1,5 @@
 """The node graphs, described once for the launch files and for `nav-wam up`. No ROS is imported."""
 
-import re
 import secrets
 import shutil
 import sys
@@ -65,8 +64,8 @@ def follow_person(texts: Mapping[str, str], demo: DemoSettings | None = None) ->
         _check_recording(source.source)
 
     prefix = f"graph_{secrets.token_hex(4)}"
-    private = (CAPTURE, PACE, SIGHT, TICK_SERVICE) if local else (CAPTURE, PACE, SIGHT)
-    remaps = [f"{name}:={prefix}/{name}" for name in private]
+    remaps = [f"{name}:={prefix}/{name}" for name in (CAPTURE, PACE, SIGHT)]
+    remaps += [f"{TICK_SERVICE}:={f'{prefix}/{TICK_SERVICE}' if local else graph.server}"]
     remaps += ["/clock:=sim/clock"] if source.simulated else []
     processes = [
         _node("executor", launch, remaps, source, robot, executor),
@@ -161,12 +160,7 @@ def _fit_to_scene(executor: ExecutorSettings, scene: SceneSettings) -> ExecutorS
 
 
 def _namespace(launch: LaunchSettings) -> str:
-    name = launch.namespace.strip("/")
-    if name and not all(re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", part) for part in name.split("/")):
-        raise NavWamError(
-            f"namespace must be names of letters, digits and _, as in robot1, not {name!r}"
-        )
-    return f"/{name}"
+    return "/" + launch.namespace.strip("/")
 
 
 def _ros_arguments(

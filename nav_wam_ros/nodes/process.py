@@ -90,7 +90,7 @@ def run_node(name: str, create: Callable[[], GraphNode], parent: int | None = No
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         create().run(parent)
-    except (NavWamError, OSError) as error:
+    except (NavWamError, OSError, ModuleNotFoundError) as error:
         print(f"{name}:", *str(error).splitlines(), file=sys.stderr)
         return 1
     finally:

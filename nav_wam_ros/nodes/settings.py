@@ -1,5 +1,6 @@
 """The settings of the graph and its nodes, besides the executor's own. No ROS is imported."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,6 +12,13 @@ if TYPE_CHECKING:
     from nav_wam_ros.sim.follow import FollowEpisode
 
 UNSUPPORTED_SOURCES = ("x4", "x4_webcam", "x4_sdk")
+
+
+def _check_ros_name(setting_name: str, name: str) -> None:
+    if not re.fullmatch(r"(/?[A-Za-z_]\w*)(/[A-Za-z_]\w*)*", name, re.ASCII) or len(name) > 100:
+        raise NavWamError(
+            f"{setting_name} must be a short ROS name of letters, digits, _ and /, not {name!r}"
+        )
 
 
 @dataclass(frozen=True)
@@ -113,6 +121,11 @@ class LaunchSettings(Settings):
     params_file: str = setting("", "A ROS parameter file; arguments take precedence over it")
     use_sim_time: bool = setting(False, "Stamp messages from /clock")
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.namespace.strip("/"):
+            _check_ros_name("namespace", self.namespace.rstrip("/"))
+
 
 @dataclass(frozen=True)
 class GraphSettings(Settings):
@@ -121,4 +134,9 @@ class GraphSettings(Settings):
     inference: str = setting(
         "local", "remote: use inference_server.launch.py", choices=("local", "remote")
     )
+    server: str = setting("inference/tick", "The service of a remote inference node")
     rviz: bool = setting(False, "Open RViz")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _check_ros_name("server", self.server)

@@ -1,0 +1,201 @@
+"""Real graphs for tests: their processes, a node that watches them, and a stand-in robot.
+
+Waits are for conditions, with a deadline so long that only a failure reaches it.
+"""
+
+import array
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import rclpy
+from nav_msgs.msg import Odometry
+from nav_wam_ros.action import FollowPerson
+from nav_wam_ros.msg import Status
+from rclpy.action import ActionClient
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from red_policy import red_panorama
+from sensor_msgs.msg import CompressedImage, Image
+
+from nav_wam_ros.camera.images import encode_jpeg
+from nav_wam_ros.nodes.arguments import parameter_rule
+from nav_wam_ros.nodes.images import image_message
+
+DEADLINE = 120.0
+FOLDER = Path(__file__).parent
+BEST_EFFORT = QoSProfile(depth=5, reliability=ReliabilityPolicy.BEST_EFFORT)
+
+PATIENT = ("sensor_timeout:=3", "plan_timeout:=2", "fault_timeout:=60", "search_timeout:=120")
+"""Arguments under which a loaded machine is not taken for a fault."""
+
+
+def fake_inference(model="red", *ros_arguments):
+    """The command line of the inference node with a fake policy."""
+    rule = parameter_rule("model", model)
+    return (
+        sys.executable,
+        str(FOLDER / "fake_inference.py"),
+        "--ros-args",
+        "-p",
+        rule,
+        *ros_arguments,
+    )
+
+
+def is_moving(command):
+    twist = getattr(command, "twist", command)
+    return twist.linear.x != 0.0 or twist.angular.z != 0.0
+
+
+class Program:
+    """A process in a group of its own, with its output in a file."""
+
+    def __init__(self, command, log):
+        self._log = log
+        with log.open("w") as file:
+            self.process = subprocess.Popen(
+                command, stdout=file, stderr=file, start_new_session=True
+            )
+
+    @property
+    def output(self):
+        return self._log.read_text()
+
+    @property
+    def ended(self):
+        return self.process.poll() is not None
+
+    def node_pid(self, name):
+        for entry in Path("/proc").glob("[0-9]*"):
+            try:
+                words = (entry / "cmdline").read_text().split("\0")
+                if name in words[3:4] and os.getpgid(int(entry.name)) == self.process.pid:
+                    return int(entry.name)
+            except (OSError, UnicodeError):
+                continue
+        return None
+
+    def peak_megabytes(self, name):
+        status = Path(f"/proc/{self.node_pid(name)}/status").read_text()
+        return int(status.split("VmHWM:")[1].split()[0]) / 1024
+
+    def kill(self):
+        # An interrupt lets DDS remove its shared memory.
+        for number in (signal.SIGINT, signal.SIGKILL):
+            try:
+                os.killpg(self.process.pid, number)
+                self.process.wait(10)
+            except (ProcessLookupError, subprocess.TimeoutExpired):
+                continue
+
+
+class Ros:
+    """One ROS domain. Messages are received while the test waits."""
+
+    def __init__(self, folder):
+        self._folder, self.programs = folder, []
+        self._context = rclpy.Context()
+        rclpy.init(args=[], context=self._context)
+        self.node = rclpy.create_node("test", context=self._context)
+        self._spinner = SingleThreadedExecutor(context=self._context)
+        self._spinner.add_node(self.node)
+        self._actions = {}
+
+    def close(self):
+        for program in self.programs:
+            program.kill()
+            print(program.output)
+        for client in self._actions.values():
+            client.destroy()
+        self.node.destroy_node()
+        self._context.shutdown()
+
+    def start(self, *command):
+        self.programs.append(Program(command, self._folder / f"{len(self.programs)}.log"))
+        return self.programs[-1]
+
+    def up(self, *arguments, graph="follow_person"):
+        return self.start(sys.executable, "-m", "nav_wam_ros.cli", "up", graph, *arguments)
+
+    def listen(self, kind, topic):
+        """The list that the topic's messages are added to."""
+        received = []
+        self.node.create_subscription(kind, topic, received.append, 100)
+        return received
+
+    def statuses(self, namespace=""):
+        """The same for `status`, once the executor is up."""
+        received = self.listen(Status, f"{namespace}/status")
+        self.until(lambda: received)
+        return received
+
+    def until(self, condition, deadline=DEADLINE):
+        end = time.monotonic() + deadline
+        while not (value := condition()):
+            assert time.monotonic() < end, "the condition never came true"
+            self._spinner.spin_once(timeout_sec=0.05)
+        return value
+
+    def next(self, received, condition=lambda _: True):
+        """The first message from now on that meets `condition`."""
+        start = len(received)
+        return self.until(lambda: [one for one in received[start:] if condition(one)])[0]
+
+    def ticks(self, statuses, count):
+        """Let `count` of the executor's ticks go by."""
+        start = len(statuses)
+        self.until(lambda: len(statuses) >= start + count)
+
+    def send_goal(self, instruction, namespace="", feedback=None, **fields):
+        """The goal's handle, and the future of its result."""
+        if namespace not in self._actions:
+            self._actions[namespace] = ActionClient(
+                self.node, FollowPerson, f"{namespace}/follow_person"
+            )
+        client = self._actions[namespace]
+        self.until(client.server_is_ready)
+        sent = client.send_goal_async(
+            FollowPerson.Goal(instruction=instruction, **fields), feedback
+        )
+        self.until(sent.done)
+        return sent.result(), sent.result().get_result_async()
+
+    def result(self, future):
+        """The status and result of a goal, once it has ended."""
+        self.until(future.done)
+        return future.result().status, future.result().result
+
+
+class Robot:
+    """Publishes odometry and a panorama with something red at `bearing` degrees."""
+
+    def __init__(self, node):
+        self.camera = self.odometry = True
+        self.panorama = red_panorama(30)
+        self._node, self._images = node, None
+        self._odom = node.create_publisher(Odometry, "odom", BEST_EFFORT)
+        self.use_camera(Image, 5)
+        node.create_timer(0.1, self._publish)
+
+    def use_camera(self, kind, qos):
+        if self._images:
+            self._node.destroy_publisher(self._images)
+        topic = "panorama" if kind is Image else "panorama/compressed"
+        self._images = self._node.create_publisher(kind, topic, qos)
+
+    def _publish(self):
+        if self.odometry:
+            odometry = Odometry()
+            odometry.header.frame_id, odometry.pose.pose.position.x = "wheels", 7.0
+            self._odom.publish(odometry)
+        if self.camera:
+            if self._images.msg_type is Image:
+                image = image_message(self.panorama)
+            else:
+                image = CompressedImage(data=array.array("B", encode_jpeg(self.panorama)))
+            image.header.stamp = self._node.get_clock().now().to_msg()
+            self._images.publish(image)
