@@ -74,7 +74,11 @@ def _upright_rgb(image: Image.Image, max_width: int) -> Pixels:
     ImageOps.exif_transpose(image, in_place=True)
     if image.mode.startswith("I"):
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    return np.array(image if image.mode == "RGB" else image.convert("RGB"))
+    if image.mode != "RGB":
+        image = image.convert("RGB")
+    # Shrinking before the copy into NumPy spares the memory of two full images.
+    factor = image.width // max_width
+    return np.array(image.reduce(factor) if factor > 1 else image)
 
 
 def encode_jpeg(pixels: Pixels, quality: int = 90) -> bytes:
