@@ -8,9 +8,7 @@ import argparse
 from functools import partial
 from pathlib import Path
 
-from tqdm import tqdm
-
-from nav_wam_ros.cli.options import add_json_option, at_least, report
+from nav_wam_ros.cli.options import add_json_option, at_least, progress, report
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.data.dataset import clip_files, open_for_writing
 from nav_wam_ros.evaluation.workers import map_unordered
@@ -40,8 +38,9 @@ def run(args: argparse.Namespace) -> int:
     first = args.seed * _EPISODES_PER_SEED
     episodes = range(first, first + args.episodes)
     work = partial(record_episode, args.dataset, args.assets)
-    for _ in tqdm(map_unordered(work, episodes, args.workers), "episodes", len(episodes)):
-        pass
+    with progress(len(episodes), "episode") as bar:
+        for _ in map_unordered(work, episodes, args.workers):
+            bar.update()
     clips, folder = len(clip_files(args.dataset)), str(args.dataset.resolve())
     report(args, {"dataset": folder, "clips": clips}, f"{folder} has {clips} clips")
     return 0

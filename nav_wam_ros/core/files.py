@@ -12,7 +12,7 @@ from nav_wam_ros.core.errors import NavWamError
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A hidden path with the same suffix to write to, which becomes `path` if the block ends well."""
+    """A hidden path to write to, which becomes `path` if the block ends well."""
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{os.getpid()}.{path.name}")
     try:

@@ -16,12 +16,14 @@ def wrap_angle(angle: Angle) -> Angle:
 
 
 def compose(frame: Array, local: Array) -> Array:
-    """Poses (..., 3) given in `frame` (3,), expressed in that frame's parent. Yaw is not wrapped."""
+    """Poses (..., 3) given in `frame` (3,), as seen from its parent. Yaw is not wrapped."""
     cos, sin = math.cos(frame[2]), math.sin(frame[2])
-    return local @ np.array([[cos, sin, 0.0], [-sin, cos, 0.0], [0.0, 0.0, 1.0]]) + frame
+    rotation: Array = np.array([[cos, sin, 0.0], [-sin, cos, 0.0], [0.0, 0.0, 1.0]])
+    return local @ rotation + frame
 
 
 def relative(frame: Array, poses: Array) -> Array:
     """The inverse of `compose`: poses (..., 3) as seen from `frame` (3,). Yaw is not wrapped."""
     cos, sin = math.cos(frame[2]), math.sin(frame[2])
-    return (poses - frame) @ np.array([[cos, -sin, 0.0], [sin, cos, 0.0], [0.0, 0.0, 1.0]])
+    rotation: Array = np.array([[cos, -sin, 0.0], [sin, cos, 0.0], [0.0, 0.0, 1.0]])
+    return (poses - frame) @ rotation

@@ -21,7 +21,7 @@ VIEWS = ("front", "left", "back", "right")
 
 
 def column_bearings(count: int) -> Array:
-    """The bearing (rad, left positive) at the centre of each of `count` columns round the circle."""
+    """The bearing (rad, left positive) at the centre of each of `count` columns."""
     return math.pi - (np.arange(count) + 0.5) * (math.tau / count)
 
 

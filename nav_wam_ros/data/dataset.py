@@ -18,9 +18,6 @@ from nav_wam_ros.core.projection import Pixels, Projection, Strip
 FORMAT, FORMAT_VERSION = "nav-wam-dataset", 1
 INDEX_FILE = "dataset.json"
 
-FLOOR, FIRST_PERSON = 1, 2
-"""Values in `Clip.labels`. Person i has FIRST_PERSON + i, and everything else 0."""
-
 _ARRAYS = ("poses", "commands", "waypoints", "ranges", "people", "labels")
 
 
@@ -31,7 +28,7 @@ class Clip:
     `poses` (T, 3) are the robot's, `commands` (T, 2) the velocities that begin on each tick, and
     `waypoints` (T, K, 3) the chunks to learn. `ranges` (T, N) are metres to the nearest fixed thing
     along `column_bearings(N)`. `people` (T, P, 2) is everyone's bearing and distance, the target
-    first. `labels` (T, H, W) covers the same directions as the strip.
+    first. `labels` (T, H, W) covers the strip with the label values of `sim.world`.
     """
 
     route: str

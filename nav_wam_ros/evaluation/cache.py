@@ -9,6 +9,7 @@ from dataclasses import asdict
 from importlib import metadata
 from pathlib import Path
 
+from nav_wam_ros.core.files import cache_folder
 from nav_wam_ros.evaluation.episode import EpisodeRecord
 
 _PACKAGE = Path(__file__).parents[1]
@@ -31,9 +32,8 @@ class EpisodeCache:
     """One small file for each episode, in a folder named `key` under the user's cache."""
 
     def __init__(self, key: str) -> None:
-        home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
         self.key = key
-        self.folder = home / "nav_wam_ros" / "eval" / key
+        self.folder = cache_folder("eval") / key
         self.folder.mkdir(parents=True, exist_ok=True)
 
     def load(self, seed: int) -> EpisodeRecord | None:

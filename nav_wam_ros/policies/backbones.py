@@ -51,7 +51,7 @@ class Dino:
         """Images (B, H, W, 3) to features (B, H / patch, W / patch, C)."""
         rows, columns = images.shape[1] // self.patch, images.shape[2] // self.patch
         tokens: Tensor = self._model(_normalise(images, self._MEAN, self._STD, self._runtime))[0]
-        return tokens[:, -rows * columns :].unflatten(1, (rows, columns)).float()
+        return tokens[:, -rows * columns :].reshape(len(images), rows, columns, -1).float()
 
 
 class Siglip:
@@ -69,7 +69,9 @@ class Siglip:
         """Images (B, H, W, 3) to features (B, H / patch, W / patch, C)."""
         pixels = _normalise(images, self._HALF, self._HALF, self._runtime)
         tokens: Tensor = self._model.vision_model(pixels, interpolate_pos_encoding=True)[0]
-        return tokens.unflatten(1, (images.shape[1] // self.patch, -1)).float()
+        return tokens.reshape(
+            len(images), images.shape[1] // self.patch, -1, tokens.shape[-1]
+        ).float()
 
     @torch.no_grad()
     def pool(self, patches: Tensor) -> Tensor:

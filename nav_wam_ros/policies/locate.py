@@ -57,7 +57,7 @@ def download(hub_id: str) -> Path:
                     local_files_only=cached,
                 )
             )
-        except Exception as error:  # noqa: BLE001 (the hub's errors share no base class)
+        except Exception as error:  # The hub's errors share no base class.
             cause = error
         else:
             if any(folder.glob("*.safetensors")):

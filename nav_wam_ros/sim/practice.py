@@ -14,7 +14,7 @@ from nav_wam_ros.sim.follow import follow_episode
 from nav_wam_ros.sim.score import FollowScore
 from nav_wam_ros.sim.simulation import Simulation
 
-_ALLOWANCE = 0.2
+_ALLOWANCE = 0.25
 """Metres that the expert adds to the distance. A learner brakes late, and cannot back away."""
 
 

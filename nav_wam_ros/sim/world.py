@@ -8,6 +8,9 @@ Split = Literal["train", "test"]
 BoxKind = Literal["wall", "table", "sofa", "cabinet", "shelf", "chair", "crate", "bench", "hedge"]
 RoundKind = Literal["pillar", "plant", "bin", "tree", "bollard"]
 
+OTHER, FLOOR, FIRST_PERSON = 0, 1, 2
+"""The values of a label image; person i has FIRST_PERSON + i. Datasets store them."""
+
 ROBOT_RADIUS = 0.3
 PERSON_RADIUS = 0.25
 

@@ -3,10 +3,12 @@
 import math
 import sys
 from collections import Counter
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 import torch
+from torch import Tensor
 from tqdm import tqdm
 
 from nav_wam_ros.core.files import replacing
@@ -34,7 +36,7 @@ class _Run:
         self._rng, self._patience = self.practice.rng, patience
         self._reckoning = Reckoning(self.practice.task)
         self._expert_drives = self._rng.random() < expert_share
-        self._keep_rate = self._rng.uniform(0.0, 0.7)
+        self._keep_rate = self._rng.uniform(0.0, 0.6)
         self._bias, self._drift = self._rng.normal(0.0, 0.04), 0.0
         self._age = HORIZONS
 
@@ -115,13 +117,11 @@ def train_control(head: ActionHead, config: UniTrackConfig, recipe: Recipe, work
     """Train `head`, and give all the ticks that were driven. The expert drives the first round."""
     device = next(head.parameters()).device
     rounds: list[Samples] = []
-    everything: Samples | None = None
 
-    def driven(count: int) -> Samples:
-        """The first `count` rounds, each driven once and then kept on disk."""
-        nonlocal everything
-        while len(rounds) < count or everything is None:
-            index = len(rounds)
+    @lru_cache(maxsize=1)
+    def driven(count: int) -> tuple[Samples, Tensor]:
+        """The first `count` rounds, each driven once and kept on disk, and their importance."""
+        for index in range(len(rounds), count):
             file = work / f"dagger-{index}.pt"
             if not file.exists():
                 first = (recipe.seed + 1) * 10**7 + index * recipe.dagger_episodes
@@ -138,21 +138,21 @@ def train_control(head: ActionHead, config: UniTrackConfig, recipe: Recipe, work
                 with replacing(file) as temporary:
                     torch.save(tuple(samples), temporary)
             rounds.append(Samples(*torch.load(file, weights_only=True)))
-            everything = Samples.join(rounds)
-        return everything
+        everything = Samples.join(rounds)
+        return everything, everything.importance()
 
     def losses(step: int) -> Losses:
-        samples = driven(step // recipe.dagger_steps + 1)
-        batch = samples.take(torch.randint(len(samples.pose), (192,))).to(device)
+        samples, importance = driven(step // recipe.dagger_steps + 1)
+        batch = samples.take(torch.multinomial(importance, 192, replacement=True)).to(device)
         batch = (batch.mirrored() if step % 2 else batch).misperceived()
         action = head(batch.situation, None, taught_direction(batch.waypoints))
         return action_losses(action, batch, config.waypoint_scale)
 
     fit(
-        [(head, 2e-3)],
+        [(head, 1.5e-3)],
         losses,
         recipe.dagger_rounds * recipe.dagger_steps,
         work / "control.pt",
         recipe.seed,
     )
-    return driven(recipe.dagger_rounds)
+    return driven(recipe.dagger_rounds)[0]

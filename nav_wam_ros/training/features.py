@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from nav_wam_ros.core.files import cache_folder, replacing
-from nav_wam_ros.data.dataset import FIRST_PERSON, Clip, read_clip
+from nav_wam_ros.data.dataset import Clip, read_clip
 from nav_wam_ros.policies.runtime import Runtime
 from nav_wam_ros.policies.unitrack.config import UniTrackConfig
 from nav_wam_ros.policies.unitrack.control import RAYS
 from nav_wam_ros.policies.unitrack.encoder import Encoder, band_rows
 from nav_wam_ros.policies.unitrack.scene import CELLS
+from nav_wam_ros.sim.world import FIRST_PERSON
 
 _ENCODING_VERSION = 1
 """Raise this when a change to the encoder changes its features."""
@@ -36,7 +37,7 @@ class Encoded:
 
     def sees(self, frame: int, person: int) -> bool:
         """Whether enough of `person` shows to tell where they are."""
-        return np.count_nonzero(self.labels[frame] == FIRST_PERSON + person) >= 8
+        return int(np.count_nonzero(self.labels[frame] == FIRST_PERSON + person)) >= 8
 
 
 class FeatureCache:

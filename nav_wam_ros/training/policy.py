@@ -11,7 +11,7 @@ from torch import Tensor
 from tqdm import tqdm
 
 from nav_wam_ros.core.controller import Velocity
-from nav_wam_ros.core.geometry import relative
+from nav_wam_ros.core.geometry import Array, relative
 from nav_wam_ros.core.plan import HORIZONS
 from nav_wam_ros.core.projection import bearing_column
 from nav_wam_ros.policies.backbones import LanguageModel
@@ -64,8 +64,10 @@ def perceive(network: UniTrackNetwork, clips: list[Encoded]) -> Perceived:
                 contexts.append(reckoning.context())
                 arrived.append(has_arrived(clip.waypoints[frame], distance, clip.task.distance))
         if count := len(contexts):
-            fields = (scene.ranges.cpu(), scene.people.cpu(), np.array(contexts))
-            fields += (
+            fields: tuple[Tensor | Array, ...] = (
+                scene.ranges.cpu(),
+                scene.people.cpu(),
+                np.array(contexts),
                 clip.ranges.clip(max=MAX_RANGE),
                 clip.waypoints,
                 np.array(arrived),
@@ -124,9 +126,10 @@ def wac_losses(
     network: UniTrackNetwork, policy_state: Tensor, futures: Futures, chunk: Tensor
 ) -> Losses:
     """Predict the states that followed, and tell the expert's `chunk` from the furthest one."""
-    state, known = futures.states[:, 0], futures.known
+    states, known, chunk = futures.states.detach(), futures.known, chunk.detach()
+    state = states[:, 0]
     predicted = network.wac(policy_state, state, futures.driven)
-    errors = discrepancy(predicted, futures.states[:, 1:])
+    errors = discrepancy(predicted, states[:, 1:])
     guess = network.wac.reconstruct(state, predicted[:, -1])
     inverse = F.mse_loss(guess, chunk / network.config.waypoint_scale, reduction="none").mean(
         (1, 2)
@@ -150,11 +153,11 @@ def train_policy(
 ) -> None:
     """Train the encoding, the action head and WAC. Ticks from DAgger keep recovery in the head."""
     device, scale = next(network.parameters()).device, network.config.waypoint_scale
-    usable = torch.nonzero(data.age >= _WARM_UP)[:, 0]
+    usable, importance = torch.nonzero(data.age >= _WARM_UP)[:, 0], practised.importance()
 
     def losses(step: int) -> Losses:
         rows = usable[torch.randint(len(usable), (_READ + _UNREAD,))]
-        others = torch.randint(len(practised.pose), (_PRACTISED,))
+        others = torch.multinomial(importance, _PRACTISED, replacement=True)
         batch = Samples.join([data.samples.take(rows), practised.take(others).misperceived()]).to(
             device
         )
@@ -185,7 +188,9 @@ def validate(
     The error is also given with the language model's state left out.
     """
     device, scale = next(network.parameters()).device, network.config.waypoint_scale
-    gaps, errors, unread = [], [], []
+    gaps: list[Tensor] = []
+    errors: list[Tensor] = []
+    unread: list[Tensor] = []
     for rows in tqdm(torch.arange(len(data.age)).split(32), "validating", mininterval=2.0):
         batch = data.samples.take(rows).to(device)
         action = network.action(batch.situation, read(network, language, data, rows))

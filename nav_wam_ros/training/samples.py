@@ -16,7 +16,7 @@ from nav_wam_ros.training.fit import Losses
 WAYPOINT_WEIGHT = 10.0
 
 _POSE_MIRROR = (1, -1, -1)
-_MARGIN = 0.48
+_MARGIN = 0.55
 """Metres from the robot's centre within which a waypoint is pushed away from obstacles."""
 
 
@@ -45,6 +45,11 @@ class Samples(NamedTuple):
     def situation(self) -> Situation:
         """What the action head is shown."""
         return Situation(self.ranges, self.people, self.context)
+
+    def importance(self) -> Tensor:
+        """How often to draw each row: most where the robot drives close by something."""
+        moving = self.waypoints[:, 3, :2].norm(dim=-1) > 0.15
+        return 1.0 + 2.0 * (moving & (self.truth.amin(-1) < 0.65))
 
     def take(self, rows: Tensor) -> "Samples":
         """Only `rows`."""
@@ -83,13 +88,13 @@ def misperceive(ranges: Tensor) -> Tensor:
     level = torch.rand(len(log), 1, device=log.device) + 0.4
     window = F.pad(log[:, None], (3, 3), "circular")[:, 0].unfold(1, 7, 1)
     offsets = (
-        torch.arange(-3, 4, device=log.device) - (0.7 * level * _smooth_noise(log, 24))[..., None]
+        torch.arange(-3, 4, device=log.device) - (0.5 * level * _smooth_noise(log, 24))[..., None]
     )
-    blurred = (window * (-(offsets**2) / 1.5).softmax(-1)).sum(-1)
-    missed = (_smooth_noise(log, 18) * level - 1).clamp(0, 1)
+    blurred = (window * (-(offsets**2) / 1.0).softmax(-1)).sum(-1)
+    missed = (_smooth_noise(log, 18) * level - 1.4).clamp(0, 1)
     blurred = torch.lerp(blurred, window.amax(-1), missed)
     error = (
-        0.06 * _smooth_noise(log, 6) + 0.08 * _smooth_noise(log, 24) + 0.02 * torch.randn_like(log)
+        0.04 * _smooth_noise(log, 6) + 0.07 * _smooth_noise(log, 24) + 0.02 * torch.randn_like(log)
     )
     return (blurred + level * error).exp()
 
@@ -128,6 +133,6 @@ def action_losses(action: Action, samples: Samples, scale: float) -> Losses:
         "waypoints": WAYPOINT_WEIGHT * (error * weights.to(error)).mean(),
         "direction": 0.5
         * F.kl_div(action.directions.log_softmax(-1), wanted, reduction="batchmean"),
-        "clearance": 20 * (experts.clamp(max=_MARGIN) - room).relu().mean(),
+        "clearance": 60 * (experts.clamp(max=_MARGIN) - room).relu().mean(),
         "arrived": 0.3 * F.binary_cross_entropy_with_logits(action.arrived, samples.arrived),
     }

@@ -11,11 +11,11 @@ from tqdm import tqdm
 
 from nav_wam_ros.core.geometry import Array, compose, relative, wrap_angle
 from nav_wam_ros.core.projection import Strip, column_bearings
-from nav_wam_ros.data.dataset import FIRST_PERSON
 from nav_wam_ros.policies.unitrack.appearance import Appearance, Sight
 from nav_wam_ros.policies.unitrack.control import RAYS
 from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
 from nav_wam_ros.policies.unitrack.scene import Scene
+from nav_wam_ros.sim.world import FIRST_PERSON
 from nav_wam_ros.training.features import Encoded
 from nav_wam_ros.training.fit import Losses, fit
 
@@ -93,7 +93,7 @@ def examples(network: UniTrackNetwork, clips: list[Encoded], seed: int) -> tuple
                 if elsewhere and rng.random() < 0.2:
                     # In another clip's frame the person has vanished, and others are about.
                     other = elsewhere[rng.integers(len(elsewhere))]
-                    cues = appearance.cues(other, before[0], before[1], int(rng.integers(9)))
+                    cues = appearance.cues(other, before[0], before[1], int(rng.integers(7)))
                     rows.append((cues.astype(np.float16), absent))
                 if now in seen and rng.random() >= skip_rate:
                     appearance.update(sights[now], bearing + rng.normal(0.0, 0.01), distance)

@@ -23,6 +23,8 @@ CUES = 16
 _BEARINGS = column_bearings(RAYS)
 _LEVELS = (6, 12, 12)
 """Colour bins: brightness, red against green, blue against yellow."""
+_LONGEST_GAP = 6
+"""Ticks. Training clips hold no longer gap between two sightings."""
 _FIRST_SHARE, _RATE = 0.3, 0.35
 
 
@@ -119,6 +121,7 @@ class Appearance:
         own = person / (person.sum(axis=0) + 0.5)
         usual = float(colours @ ratio**2)
 
+        unseen = min(unseen, _LONGEST_GAP)
         stride = math.atan(0.3 * (1 + unseen) / max(expected[1], 0.5)) + 0.05
         offsets = [wrap_angle(_BEARINGS - bearing) / stride for bearing in (last, expected[0])]
         cues = [

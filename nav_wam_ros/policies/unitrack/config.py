@@ -33,7 +33,7 @@ class UniTrackConfig(Settings):
     waypoint_spacing: float = setting(TICK, "Seconds between waypoints", (TICK, TICK))
 
     match_threshold: float = setting(0.04, "The least score of a described person", (-1, 1))
-    patience: int = setting(8, "Ticks that a hidden person is pursued for", (0, 35))
+    patience: int = setting(14, "Ticks that a hidden person is pursued for", (0, 35))
 
     wac_state: str = setting("azimuth", "WAC's visual state", choices=("azimuth", "mean"))
     wac_width: int = setting(64, "Width of WAC's transformer", (8, 2048))

@@ -41,7 +41,10 @@ class Grounding:
 
         reckoning.sight(None)
         if reckoning.unseen <= patience:
-            return Target(*reckoning.target, _SURE * (1 - reckoning.unseen / (patience + 1)))
+            bearing, distance = reckoning.target
+            # Coming up to where someone was does not make them too near: they would be in view.
+            distance = max(distance, min(last.distance, 1.0))
+            return Target(bearing, distance, _SURE * (1 - reckoning.unseen / (patience + 1)))
         reckoning.forget()
         self._held = None
         return None

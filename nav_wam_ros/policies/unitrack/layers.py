@@ -1,5 +1,7 @@
 """Building blocks for signals that wrap round the robot."""
 
+from itertools import pairwise
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -10,7 +12,7 @@ from nav_wam_ros.core.projection import column_bearings
 def mlp(*sizes: int) -> nn.Sequential:
     """Linear layers of the given sizes with GELU between them."""
     layers: list[nn.Module] = []
-    for size_in, size_out in zip(sizes, sizes[1:], strict=False):
+    for size_in, size_out in pairwise(sizes):
         layers += [nn.Linear(size_in, size_out), nn.GELU()]
     return nn.Sequential(*layers[:-1])
 

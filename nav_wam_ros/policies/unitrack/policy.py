@@ -84,7 +84,7 @@ class UniTrackPolicy:
 
     @torch.inference_mode()
     def tick(self, strip: Strip, horizon: int) -> Answer:
-        """Check the running chunk against an image `horizon` ticks later, and replan if it fails."""
+        """Check the running chunk against an image `horizon` ticks later; replan if it fails."""
         pursuit, network = self._pursuit, self._network
         if pursuit is None:
             raise NavWamError("the policy has no instruction: call reset(instruction=...) first")

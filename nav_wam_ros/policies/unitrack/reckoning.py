@@ -17,7 +17,12 @@ SIGHTINGS = 5
 """How many ticks of the person's track the policy is shown."""
 
 # What a mirror does to each entry of `Reckoning.context`.
-CONTEXT_MIRROR = (1, -1, 1) * SIGHTINGS + (1, -1, 1, 1, 1) + (1, -1) * 2 + (1, 1, 1)
+CONTEXT_MIRROR = (1, -1, 1) * SIGHTINGS + (1, -1, 1, 1, 1) + (1, -1) * 2 + (-1, 1, 1, 1)
+
+_TOP_STRIDE = 1.0 * TICK
+_STRIDE_KEPT = 0.85
+"""A hidden person is taken to walk on, by this share of the last stride each tick."""
+_TURN_KEPT = 0.85
 
 
 class Reckoning:
@@ -28,6 +33,8 @@ class Reckoning:
         self._pose: Array = np.zeros(3)
         self._path: Array | None = None
         self._age = 0
+        self._turned = 0.0
+        self._stride: Array = np.zeros(3)
         self._track: deque[tuple[Array, bool]] = deque(maxlen=SIGHTINGS)
         self.previous = self.running = STILL
         """The commands of the tick that has ended and of the one that begins."""
@@ -40,6 +47,8 @@ class Reckoning:
         speed, turn = (0.75 * np.array(self.running) + 0.25 * np.array(self.previous)) * TICK
         step = np.array([speed * math.cos(turn / 2), speed * math.sin(turn / 2), turn])
         self._pose = compose(self._pose, step)
+        # A stabilised camera's heading trails the recent turns.
+        self._turned = _TURN_KEPT * self._turned + turn
         self._age += 1
         self.previous, self.running = self.running, command
         if self._path is not None:
@@ -53,14 +62,17 @@ class Reckoning:
             self._path = compose(self._pose, np.vstack([np.zeros(3), waypoints]))
 
     def sight(self, seen: tuple[float, float] | None) -> None:
-        """Note the person's (bearing, distance). One who is hidden is taken to stand still."""
+        """Note the person's (bearing, distance), or None if they are hidden."""
         self.unseen = 0 if seen else self.unseen + 1
         if seen:
             bearing, distance = seen
             local = np.array([distance * math.cos(bearing), distance * math.sin(bearing), 0.0])
             self._track.append((compose(self._pose, local), True))
+            stride = (self._track[-1][0] - self._track[0][0]) / (SIGHTINGS - 1)
+            self._stride = stride * _TOP_STRIDE / max(math.hypot(*stride[:2]), _TOP_STRIDE)
         elif self._track:
-            self._track.append((self._track[-1][0], False))
+            self._stride = self._stride * _STRIDE_KEPT
+            self._track.append((self._track[-1][0] + self._stride, False))
 
     def forget(self) -> None:
         """Drop the person's track."""
@@ -88,5 +100,6 @@ class Reckoning:
         gap = distance - task.distance
         person = (math.cos(bearing), math.sin(bearing), min(gap, 3.0), math.tanh(2 * gap))
         settings = (task.distance - 1.5, task.max_speed - 1.0, task.camera_height - 0.85)
-        rest = (*person, min(self.unseen, 12) / 6, *self.running, *self.previous, *settings)
+        motion = (*self.running, *self.previous, math.tanh(self._turned))
+        rest = (*person, min(self.unseen, 12) / 6, *motion, *settings)
         return np.concatenate([track.ravel(), rest]).astype(np.float32)

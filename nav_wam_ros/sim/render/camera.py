@@ -21,9 +21,9 @@ from nav_wam_ros.sim.render.mesh import Mesh, mat
 from nav_wam_ros.sim.render.people import make_people
 from nav_wam_ros.sim.render.scenery import SHADOW_LEVEL, Scenery
 from nav_wam_ros.sim.render.sensor import Sensor
-from nav_wam_ros.sim.render.stage import FIRST_PERSON, Stage, Surface
+from nav_wam_ros.sim.render.stage import Stage, Surface
 from nav_wam_ros.sim.render.wording import describe
-from nav_wam_ros.sim.world import PersonState, Split, World
+from nav_wam_ros.sim.world import FIRST_PERSON, PersonState, Split, World
 
 _MAX_TILT = math.radians(0.8)
 _MAX_PEOPLE = 256 - FIRST_PERSON

@@ -11,9 +11,9 @@ from nav_wam_ros.sim.render.assets import Assets
 from nav_wam_ros.sim.render.furniture import furniture
 from nav_wam_ros.sim.render.mesh import Mesh, Rect, box, ellipsoid, mat, merge, sheet, tiled_box
 from nav_wam_ros.sim.render.paint import Rng
-from nav_wam_ros.sim.render.stage import FLOOR, Lighting, Surface
+from nav_wam_ros.sim.render.stage import Lighting, Surface
 from nav_wam_ros.sim.render.swatches import Swatches, view
-from nav_wam_ros.sim.world import Box, Doorway, Round, World
+from nav_wam_ros.sim.world import FLOOR, Box, Doorway, Round, World
 
 SHADOW_LEVEL = 0.012
 """Metres above the floor, clear of every rug."""

@@ -19,9 +19,7 @@ from nav_wam_ros.core.geometry import Array
 from nav_wam_ros.core.projection import Pixels
 from nav_wam_ros.sim.render.lens import Face
 from nav_wam_ros.sim.render.mesh import Mesh
-
-OTHER, FLOOR, FIRST_PERSON = 0, 1, 2
-"""The values of a label image."""
+from nav_wam_ros.sim.world import OTHER
 
 _NEAR, _FAR = 0.04, 400.0
 _HIDDEN_GROUP = 5

@@ -1,0 +1,71 @@
+import json
+
+import pytest
+import torch
+from safetensors.torch import load_file, save_file
+
+from nav_wam_ros.core.errors import NavWamError
+from nav_wam_ros.policies import load_policy
+from nav_wam_ros.policies.checkpoint import load_checkpoint, save_checkpoint
+from nav_wam_ros.policies.locate import locate_model
+from nav_wam_ros.policies.runtime import Runtime
+from nav_wam_ros.policies.unitrack.config import UniTrackConfig
+from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
+
+
+@pytest.fixture
+def saved(tmp_path):
+    network = UniTrackNetwork(UniTrackConfig(history=1, wac_thresholds=(0.1, 0.2, 0.3, 0.4)))
+    save_checkpoint(network, tmp_path)
+    return network
+
+
+def test_a_checkpoint_comes_back_whole(saved, tmp_path):
+    loaded = load_checkpoint(locate_model(tmp_path))
+    assert loaded.config == saved.config
+    torch.testing.assert_close(loaded.state_dict(), saved.state_dict(), rtol=0, atol=0)
+
+
+@pytest.mark.parametrize(
+    ("edit", "cause"),
+    [
+        (lambda document: document.update(version=2), "format version 2"),
+        (lambda document: document.update(format="other"), "not in the unitrack-checkpoint format"),
+        (lambda document: document.pop("config"), "not a valid config"),
+        (lambda document: document["config"].update(colour=1), "unknown settings: colour"),
+        (lambda document: document["config"].update(history=99), "history must be from 0 to 31"),
+        (lambda document: document["config"].update(history=2), "size mismatch"),
+    ],
+)
+def test_a_wrong_config_is_named(saved, tmp_path, edit, cause):
+    document = json.loads((tmp_path / "config.json").read_text())
+    edit(document)
+    (tmp_path / "config.json").write_text(json.dumps(document))
+    with pytest.raises(NavWamError, match=cause) as error:
+        load_checkpoint(tmp_path)
+    assert "\n" not in str(error.value)
+
+
+def test_missing_and_truncated_weights_are_refused(saved, tmp_path):
+    file = tmp_path / "model.safetensors"
+    weights = {name: value.clone() for name, value in load_file(file).items()}
+    del weights["wac.slots"]
+    save_file(weights, file)
+    with pytest.raises(NavWamError, match=r"wac\.slots"):
+        load_checkpoint(tmp_path)
+    file.write_bytes(file.read_bytes()[:1000])
+    with pytest.raises(NavWamError, match="cannot load"):
+        load_checkpoint(tmp_path)
+
+
+def test_a_missing_model_lists_the_shipped_ones(tmp_path):
+    with pytest.raises(NavWamError, match=r"no model 'nonesuch'.*unitrack-edge"):
+        load_policy("nonesuch")
+    with pytest.raises(NavWamError, match=r"has no config\.json"):
+        load_policy(tmp_path)
+
+
+@pytest.mark.parametrize(("device", "cause"), [("tpu", "must be auto"), ("cuda:99", "GPUs")])
+def test_a_device_that_is_not_there_is_an_error(device, cause):
+    with pytest.raises(NavWamError, match=cause):
+        Runtime.choose(device)
