@@ -69,6 +69,7 @@ class Patience:
         self._settings = settings
         self._accepted = now
         self._loading = True
+        self._connected = False
         self._stopped_since: float | None = None
         self._faulty_since: float | None = None
 
@@ -78,7 +79,10 @@ class Patience:
         if self._loading:
             return now - self._accepted > self._settings.start_timeout
         self._stopped_since = _since(self._stopped_since, not may_move(reason), now)
-        self._faulty_since = _since(self._faulty_since, reason in INPUT_FAULTS, now)
+        # Until every input has been there once, a missing one may just be slow to start.
+        faulty = reason in INPUT_FAULTS
+        self._connected |= not faulty
+        self._faulty_since = _since(self._faulty_since, faulty and self._connected, now)
         return any(
             since is not None and now - since > timeout
             for since, timeout in (

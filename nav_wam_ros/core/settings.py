@@ -51,7 +51,7 @@ class ExecutorSettings(Settings):
     command_rate: float = setting(1 / TICK, "Velocity commands a second", (1 / TICK, 50.0))
     min_distance: float = setting(0.8, "No forward motion with the person nearer (m)", (0.5, 1.0))
     sensor_timeout: float = setting(
-        0.6, "Stop after this long without an image or odometry (s)", (0.3, 10.0)
+        0.55, "Stop after this long without an image or odometry (s)", (0.3, 10.0)
     )
     plan_timeout: float = setting(
         1.0, "Stop when the last image that confirmed the plan is older (s)", (0.6, 2.0)

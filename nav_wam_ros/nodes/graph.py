@@ -32,11 +32,13 @@ NODES = ("capture", "simulator", "inference", "executor", "display")
 CAPTURE, PACE, SIGHT, TICK_SERVICE = "views", "pace", "sight", "inference/tick"
 """The names between our nodes. Each graph moves them under a random prefix of its own."""
 
-LIVE_SPEED = 0.5
-"""The default top speed with a live source, in m/s."""
+LIVE_DEFAULTS = {"max_speed": "0.5"}
 
-LOCAL_START_TIMEOUT = 1800.0
-"""Seconds. A local model may have to be downloaded, and a failure to load it ends the graph."""
+RECORDED_DEFAULTS = {"sensor_timeout": "2", "plan_timeout": "2"}
+"""A recording moves nothing, and decoding it may share a small machine with the model."""
+
+LOCAL_DEFAULTS = {"start_timeout": "1800"}
+"""A local model may have to be downloaded, and a failure to load it ends the graph."""
 
 
 @dataclass(frozen=True)
@@ -53,8 +55,8 @@ def follow_person(texts: Mapping[str, str], demo: DemoSettings | None = None) ->
     source, robot = parse_settings(SourceSettings, texts), parse_settings(RobotSettings, texts)
     scene, model = parse_settings(SceneSettings, texts), parse_settings(ModelSettings, texts)
     local = graph.inference == "local"
-    defaults = {"max_speed": str(LIVE_SPEED)} if source.live else {}
-    defaults |= {"start_timeout": str(LOCAL_START_TIMEOUT)} if local else {}
+    defaults = LIVE_DEFAULTS if source.live else {} if source.simulated else RECORDED_DEFAULTS
+    defaults = defaults | LOCAL_DEFAULTS if local else defaults
     executor = parse_settings(ExecutorSettings, {**defaults, **texts})
     if "instruction" in texts:
         executor.task(robot.instruction)

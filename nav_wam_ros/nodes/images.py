@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from sensor_msgs.msg import Image
 
-from nav_wam_ros.camera.images import WORKING_WIDTH, check_size
+from nav_wam_ros.camera.images import check_size
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.projection import Pixels, shrink
 
@@ -19,8 +19,8 @@ _ENCODINGS = {
 }
 
 
-def read_image(image: Image) -> Pixels:
-    """The RGB panorama in a message, at most WORKING_WIDTH across."""
+def read_image(image: Image, max_width: int) -> Pixels:
+    """The RGB panorama in a message, at most `max_width` across."""
     if image.encoding not in _ENCODINGS:
         raise NavWamError(f"the encoding is {image.encoding!r}, not one of {', '.join(_ENCODINGS)}")
     channels, conversion = _ENCODINGS[image.encoding]
@@ -32,8 +32,8 @@ def read_image(image: Image) -> Pixels:
         )
     rows = np.frombuffer(image.data, np.uint8).reshape(image.height, image.step)
     pixels: Pixels = rows[:, : image.width * channels].reshape(image.height, image.width, channels)
-    if image.width > WORKING_WIDTH:
-        pixels = shrink(pixels, WORKING_WIDTH, WORKING_WIDTH // 2)
+    if image.width > max_width:
+        pixels = shrink(pixels, max_width, max_width // 2)
     return pixels if conversion is None else np.asarray(cv2.cvtColor(pixels, conversion))
 
 

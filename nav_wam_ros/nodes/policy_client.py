@@ -42,10 +42,11 @@ class PolicyClient:
         """Ask about `views`. An earlier request that is still open is forgotten."""
 
         def receive(future: Future) -> None:
+            response = future.result()
             if future is self._future:
                 self._future = None
-                self.round_trip, self.inference_time = self.waited, future.result().inference_time
-                self._on_response(request, views, future.result())
+                self.round_trip, self.inference_time = self.waited, response.inference_time
+                self._on_response(request, views, response)
 
         if self._future is not None:
             self._client.remove_pending_request(self._future)

@@ -140,6 +140,15 @@ def test_the_goal_resumes_from_rest_after_a_short_fault(sensor):
     assert rig.command.velocity.linear <= rig.executor.settings.max_acceleration * TICK + 1e-9
 
 
+@pytest.mark.parametrize(("delay", "ends"), [(10.0, False), (21.0, True)])
+def test_a_camera_may_be_slow_to_start_but_not_for_ever(delay, ends):
+    rig = Rig()
+    rig.camera = False
+    assert rig.run(delay).command.reason is Reason.CAMERA_STALE
+    rig.camera = True
+    assert rig.run(1.0).command.state is (State.IDLE if ends else State.DRIVING)
+
+
 def test_odometry_that_is_not_finite_counts_as_none():
     rig = Rig().run(2.0)
     rig.pose[1] = math.nan

@@ -62,7 +62,7 @@ def test_every_raw_encoding_gives_the_same_pixels(encoding, order, padding):
     rows = np.pad(pixels[..., order].reshape(32, -1), ((0, 0), (0, padding)))
     image = Image(height=32, width=64, encoding=encoding, step=rows.shape[1])
     image.data = array.array("B", rows.tobytes())
-    np.testing.assert_array_equal(read_image(image), pixels)
+    np.testing.assert_array_equal(read_image(image, 64), pixels)
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,7 @@ def test_every_raw_encoding_gives_the_same_pixels(encoding, order, padding):
 )
 def test_a_raw_image_that_is_no_panorama_is_refused(encoding, width, words):
     with pytest.raises(NavWamError, match=words):
-        read_image(Image(height=32, width=width, encoding=encoding, step=3 * width))
+        read_image(Image(height=32, width=width, encoding=encoding, step=3 * width), 64)
 
 
 def test_yaw_is_read_from_a_tilted_base_but_not_from_a_quaternion_of_zeros():

@@ -1,0 +1,49 @@
+"""Panoramas from a video, an image folder or a photo."""
+
+from nav_wam_ros.camera.recording import Recording
+from nav_wam_ros.core.errors import NavWamError
+from nav_wam_ros.core.plan import TICK
+from nav_wam_ros.core.projection import Projection, project
+from nav_wam_ros.msg import Capture, Pace, Views
+from nav_wam_ros.nodes.graph import CAPTURE, PACE
+from nav_wam_ros.nodes.messages import views_message
+from nav_wam_ros.nodes.process import LATEST, GraphNode
+
+
+class RecordedSource:
+    """Plays a frame a tick while a goal is under way, and otherwise repeats the present one.
+
+    A photo never ends. Anything else does, and starts again for the next goal.
+    """
+
+    def __init__(self, node: GraphNode, path: str) -> None:
+        self._node, self._recording = node, Recording(path, Projection().width)
+        self._playing = False
+        self._rewind()
+        self._output = node.create_publisher(Capture, CAPTURE, LATEST)
+        node.create_subscription(Pace, PACE, self._on_pace, LATEST)
+        node.every(TICK, self._tick)
+
+    def _rewind(self) -> None:
+        self._frames = iter(self._recording)
+        self._capture = Capture(views=self._next_views())
+
+    def _next_views(self) -> Views:
+        return views_message(project(next(self._frames), Projection()))
+
+    def _on_pace(self, pace: Pace) -> None:
+        self._playing = pace.playing
+
+    def _tick(self) -> None:
+        if self._capture.ended and not self._playing:
+            self._rewind()
+        self._capture.views.image.header.stamp = self._node.get_clock().now().to_msg()
+        self._output.publish(self._capture)
+        if self._playing and not self._capture.ended and self._recording.kind != "photo":
+            # The next frame is decoded now, so that its stamp is not older than its publication.
+            try:
+                self._capture.views = self._next_views()
+            except StopIteration:
+                self._capture.ended = f"the recording {self._recording.path} has ended"
+            except NavWamError as error:
+                self._capture.ended = f"the recording cannot go on: {error}"
