@@ -23,6 +23,7 @@ _TILE = 14
 """Patches along the side of each of four square tiles of 90°."""
 _TILE_TOP = 45.0
 _CANDIDATES = 3
+_LEAST_PERSON = 0.25
 _ZOOM, _ZOOMED_COLUMNS = 2, 10
 _CROP = (12, 7)
 """Rows and columns of patches in the second look."""
@@ -45,7 +46,9 @@ class Candidate:
 
     @property
     def score(self) -> float:
-        """How well it fits, on the scale of the similarities."""
+        """How well it fits, on the scale of the similarities. What is no person never does."""
+        if self.person < _LEAST_PERSON:
+            return -math.inf
         return (self.glance + self.second_look) / 2 - 0.1 * max(0.5 - self.person, 0.0)
 
 
@@ -64,8 +67,12 @@ class Finder:
         self._siglip = encoder.siglip
         self._text = self._siglip.texts([description(instruction)])[0]
 
-    def candidates(self, strip: Strip, turn: int = 0) -> list[Candidate]:
-        """The likeliest places. Each `turn` puts the edges of the tiles somewhere else."""
+    def candidates(self, strip: Strip, people: Array, turn: int = 0) -> list[Candidate]:
+        """The likeliest places. Each `turn` puts the edges of the tiles somewhere else.
+
+        `people` has the scene head's probability for each cell, without zoom.
+        """
+        people = np.asarray(cv2.resize(people, None, fx=_ZOOM, fy=_ZOOM))
         similarity = self._glance(strip, 5 * turn % _TILE)
         found = []
         for _ in range(_CANDIDATES):
@@ -73,7 +80,7 @@ class Finder:
             bearing = float(column_bearings(4 * _TILE)[column])
             elevation = _TILE_TOP - (row + 1) * 90 / _TILE
             glance = float(similarity[row, column])
-            mask, person = self._outline(strip, bearing, elevation)
+            mask, person = self._outline(strip, people, bearing, elevation)
             weights = mask.sum(axis=0)
             bearing += weights @ wrap_angle(column_bearings(_AROUND) - bearing) / weights.sum()
             second_look = self._second_look(strip, mask, bearing)
@@ -90,26 +97,28 @@ class Finder:
         similarity = (alone @ self._text).view(1, _TILE, -1).roll(-shift, 2)
         return F.avg_pool2d(similarity, (2, 1), 1)[0]
 
-    def _outline(self, strip: Strip, bearing: float, elevation: float) -> tuple[Array, float]:
+    def _outline(self, strip: Strip, people: Array, bearing: float, elevation: float) -> tuple[Array, float]:
         """The mask of whoever is at that place, and how sure it is that anyone is."""
         first = round(bearing_column(bearing, COLUMNS * _ZOOM)) - _ZOOMED_COLUMNS // 2
         features = self._encoder(strip, _ZOOM, range(first, first + _ZOOMED_COLUMNS))
-        person = self._scene.people(features[None])[0].sigmoid().cpu().numpy()
+        zoomed = self._scene.people(features[None])[0].sigmoid().cpu().numpy()
+        columns = (first * CELLS + np.arange(zoomed.shape[1])) % _AROUND
+        # Zoom shows who is far away, but breaks up who is near.
+        person = np.maximum(zoomed, people[:, columns])
 
-        columns = (first * CELLS + np.arange(person.shape[1])) % _AROUND
         across = np.degrees(wrap_angle(column_bearings(_AROUND)[columns] - bearing))
         down = self._top - (np.arange(len(person)) + 0.5) * _CELL_DEGREES - elevation
         near = np.exp(-((across / PATCH_DEGREES) ** 2) - (down[:, None] / PATCH_DEGREES / 1.5) ** 2)
         smooth = cv2.blur(person, (3, 3))
         seed = np.unravel_index((smooth * near).argmax(), person.shape)
-        _, parts = cv2.connectedComponents((smooth >= 0.5 * smooth[seed]).astype(np.uint8))
+        _, parts = cv2.connectedComponents((smooth >= 0.35 * smooth[seed]).astype(np.uint8))
         body = parts == parts[seed]
         # People side by side join into one shape, so it is cut to the width that its height allows.
         reach = max(0.22 * body.any(axis=1).sum() * _CELL_DEGREES, 3.0)
         body &= np.abs(across - across[seed[1]]) <= reach
 
         mask = np.zeros((len(person), _AROUND), np.float32)
-        mask[:, columns] = body * (person + 1e-6)
+        mask[:, columns] = body * (person + zoomed + 1e-6)
         return mask, float(smooth[seed])
 
     def _second_look(self, strip: Strip, mask: Array, bearing: float) -> float:

@@ -10,6 +10,8 @@ from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
 from nav_wam_ros.policies.unitrack.reckoning import Reckoning
 
 _SURE = 0.5
+_LEAST_CONTRAST = 4.0
+"""Grey levels. With less, the lens is covered or the lights are out, and nobody is pursued."""
 _SEARCH_TICKS = 4
 """A search is slow, so the next frame may show the person this many ticks' walk away."""
 
@@ -25,6 +27,9 @@ class Grounding:
     def look(self, strip: Strip, sight: Sight) -> Target | None:
         """Where the person is, or should be while briefly hidden. None if nobody is held."""
         reckoning, patience = self._reckoning, self._network.config.patience
+        if strip.pixels[::8, ::8].std(axis=(0, 1)).max() < _LEAST_CONTRAST:
+            self._let_go()
+            return None
         if self._held is None or reckoning.target is None:
             return self._search(strip, sight)
 
@@ -45,12 +50,15 @@ class Grounding:
             # Coming up to where someone was does not make them too near: they would be in view.
             distance = max(distance, min(last.distance, 1.0))
             return Target(bearing, distance, _SURE * (1 - reckoning.unseen / (patience + 1)))
-        reckoning.forget()
-        self._held = None
+        self._let_go()
         return None
 
+    def _let_go(self) -> None:
+        self._reckoning.forget()
+        self._held = None
+
     def _search(self, strip: Strip, sight: Sight) -> Target | None:
-        candidates = self._finder.candidates(strip, self._searches)
+        candidates = self._finder.candidates(strip, sight.person, self._searches)
         self._searches += 1
         best = max(candidates, key=lambda candidate: candidate.score)
         margin = best.score - self._network.config.match_threshold
