@@ -1,7 +1,7 @@
 """Pick the described person, at high resolution and from pretrained signals.
 
 Each SigLIP patch goes through SigLIP's own pooling head and is compared with the words. At the best
-places the scene head outlines a person, if there is one, and SigLIP takes a second look at them.
+place where the scene head can outline a person, SigLIP then takes a second, closer look.
 """
 
 import math
@@ -22,34 +22,33 @@ from nav_wam_ros.policies.unitrack.scene import CELLS, SceneHead
 _TILE = 14
 """Patches along the side of each of four square tiles of 90°."""
 _TILE_TOP = 45.0
-_CANDIDATES = 3
-_LEAST_PERSON = 0.25
+_PLACES = 4
+_LEAST_PERSON = 0.4
+_SHOULDERS = 12.0
+"""Degrees from the place that fits within which the outline decides the bearing."""
 _ZOOM, _ZOOMED_COLUMNS = 2, 10
-_CROP = (12, 7)
-"""Rows and columns of patches in the second look."""
+_MIDDLE = slice(3, 11)
+"""The columns of patches that are pooled in the second look, which is one more tile."""
 _AROUND = COLUMNS * _ZOOM * CELLS
 _CELL_DEGREES = 360 / _AROUND
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """A place that fits the words, with its `mask` over the encoded band at twice the cells' size.
+    """Someone who may fit the words, with its `mask` over the encoded band at twice the cells' size.
 
-    `glance` and `second_look` are cosine similarities to the words. `person` is from 0 to 1.
+    `glance` and `second_look` are cosine similarities to the words.
     """
 
     bearing: float
     mask: Array
     glance: float
-    person: float
     second_look: float
 
     @property
     def score(self) -> float:
-        """How well it fits, on the scale of the similarities. What is no person never does."""
-        if self.person < _LEAST_PERSON:
-            return -math.inf
-        return (self.glance + self.second_look) / 2 - 0.1 * max(0.5 - self.person, 0.0)
+        """How well the person fits, on the scale of the similarities."""
+        return (self.glance + self.second_look) / 2
 
 
 def description(instruction: str) -> str:
@@ -67,26 +66,26 @@ class Finder:
         self._siglip = encoder.siglip
         self._text = self._siglip.texts([description(instruction)])[0]
 
-    def candidates(self, strip: Strip, people: Array, turn: int = 0) -> list[Candidate]:
-        """The likeliest places. Each `turn` puts the edges of the tiles somewhere else.
+    def find(self, strip: Strip, people: Array, turn: int = 0) -> Candidate | None:
+        """The person who fits best, however badly, or None if the likeliest places hold nobody.
 
-        `people` has the scene head's probability for each cell, without zoom.
+        `people` has the scene head's probability for each cell, without zoom. Each `turn` puts the
+        edges of the tiles somewhere else.
         """
         people = np.asarray(cv2.resize(people, None, fx=_ZOOM, fy=_ZOOM))
         similarity = self._glance(strip, 5 * turn % _TILE)
-        found = []
-        for _ in range(_CANDIDATES):
+        for _ in range(_PLACES):
             row, column = divmod(int(similarity.argmax()), similarity.shape[1])
             bearing = float(column_bearings(4 * _TILE)[column])
-            elevation = _TILE_TOP - (row + 1) * 90 / _TILE
-            glance = float(similarity[row, column])
-            mask, person = self._outline(strip, people, bearing, elevation)
-            weights = mask.sum(axis=0)
-            bearing += weights @ wrap_angle(column_bearings(_AROUND) - bearing) / weights.sum()
-            second_look = self._second_look(strip, mask, bearing)
-            found.append(Candidate(wrap_angle(float(bearing)), mask, glance, person, second_look))
+            mask = self._outline(strip, people, bearing, _TILE_TOP - (row + 1) * 90 / _TILE)
+            if mask is not None:
+                offsets = wrap_angle(column_bearings(_AROUND) - bearing)
+                weights = mask.sum(axis=0) * np.exp(-((np.degrees(offsets) / _SHOULDERS) ** 2))
+                bearing = wrap_angle(bearing + float(weights @ offsets / weights.sum()))
+                second_look = self._second_look(strip, mask, bearing)
+                return Candidate(bearing, mask, float(similarity[row, column]), second_look)
             similarity[:, torch.arange(column - 1, column + 2) % (4 * _TILE)] = -1.0
-        return found
+        return None
 
     def _glance(self, strip: Strip, shift: int) -> Tensor:
         """Patch-text similarity (rows - 1, columns), each averaged with the patch below it."""
@@ -97,8 +96,10 @@ class Finder:
         similarity = (alone @ self._text).view(1, _TILE, -1).roll(-shift, 2)
         return F.avg_pool2d(similarity, (2, 1), 1)[0]
 
-    def _outline(self, strip: Strip, people: Array, bearing: float, elevation: float) -> tuple[Array, float]:
-        """The mask of whoever is at that place, and how sure it is that anyone is."""
+    def _outline(
+        self, strip: Strip, people: Array, bearing: float, elevation: float
+    ) -> Array | None:
+        """The mask of whoever is at that place, if anyone is."""
         first = round(bearing_column(bearing, COLUMNS * _ZOOM)) - _ZOOMED_COLUMNS // 2
         features = self._encoder(strip, _ZOOM, range(first, first + _ZOOMED_COLUMNS))
         zoomed = self._scene.people(features[None])[0].sigmoid().cpu().numpy()
@@ -111,6 +112,8 @@ class Finder:
         near = np.exp(-((across / PATCH_DEGREES) ** 2) - (down[:, None] / PATCH_DEGREES / 1.5) ** 2)
         smooth = cv2.blur(person, (3, 3))
         seed = np.unravel_index((smooth * near).argmax(), person.shape)
+        if smooth[seed] < _LEAST_PERSON:
+            return None
         _, parts = cv2.connectedComponents((smooth >= 0.35 * smooth[seed]).astype(np.uint8))
         body = parts == parts[seed]
         # People side by side join into one shape, so it is cut to the width that its height allows.
@@ -119,7 +122,7 @@ class Finder:
 
         mask = np.zeros((len(person), _AROUND), np.float32)
         mask[:, columns] = body * (person + zoomed + 1e-6)
-        return mask, float(smooth[seed])
+        return mask
 
     def _second_look(self, strip: Strip, mask: Array, bearing: float) -> float:
         """The similarity of a close crop round `mask` to the words."""
@@ -129,12 +132,11 @@ class Finder:
         lowest = self._top - len(mask) * _CELL_DEGREES
         top, bottom = min(middle + degrees / 2, _TILE_TOP), max(middle - degrees / 2, lowest)
         patches = self._siglip.patches(self._crop(strip, bearing, top, bottom)[None])
-        return float(self._siglip.pool(patches.flatten(1, 2))[0] @ self._text)
+        return float(self._siglip.pool(patches[:, :, _MIDDLE].flatten(1, 2))[0] @ self._text)
 
     def _crop(self, strip: Strip, bearing: float, top: float, bottom: float) -> Pixels:
         around = strip.projection.width
-        height = math.floor((top - bottom) * around / 360)
-        width = round(height * _CROP[1] / _CROP[0])
-        columns = round(bearing_column(bearing, around) - width / 2) + np.arange(width)
-        crop = band(strip, top, height, around).take(columns, axis=1, mode="wrap")
-        return shrink(crop, _CROP[1] * self._siglip.patch, _CROP[0] * self._siglip.patch)
+        side = math.floor((top - bottom) * around / 360)
+        columns = round(bearing_column(bearing, around) - side / 2) + np.arange(side)
+        crop = band(strip, top, side, around).take(columns, axis=1, mode="wrap")
+        return shrink(crop, _TILE * self._siglip.patch, _TILE * self._siglip.patch)

@@ -58,11 +58,9 @@ class Grounding:
         self._held = None
 
     def _search(self, strip: Strip, sight: Sight) -> Target | None:
-        candidates = self._finder.candidates(strip, sight.person, self._searches)
+        best = self._finder.find(strip, sight.person, self._searches)
         self._searches += 1
-        best = max(candidates, key=lambda candidate: candidate.score)
-        margin = best.score - self._network.config.match_threshold
-        if not margin >= 0:
+        if best is None or not (margin := best.score - self._network.config.match_threshold) >= 0:
             return None
         rays = best.mask.sum(axis=0).reshape(len(sight.presence), -1).sum(axis=1)
         weights = rays * (sight.presence + 1e-3)

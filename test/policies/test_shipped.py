@@ -1,0 +1,116 @@
+"""The shipped model, through the Python interface."""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from nav_wam_ros.camera.recording import Recording
+from nav_wam_ros.core.errors import NavWamError
+from nav_wam_ros.core.geometry import relative, wrap_angle
+from nav_wam_ros.core.plan import HORIZONS, WAYPOINTS, Task
+from nav_wam_ros.core.projection import Projection, project
+from nav_wam_ros.policies import load_policy
+from nav_wam_ros.sim.follow import follow_episode
+from nav_wam_ros.sim.render.camera import SimCamera
+from nav_wam_ros.sim.simulation import Simulation
+
+VIDEO = Path(__file__).parents[3] / "shared" / "real" / "people" / "x360_fujian_buda.webm"
+
+
+@pytest.fixture(scope="module")
+def policy():
+    return load_policy("unitrack-edge", "cpu")
+
+
+@pytest.fixture(scope="module")
+def scene():
+    """A task, and a panorama of a world with its person straight ahead, and without them."""
+    episode = follow_episode(3, "train")
+    (person,), pose = Simulation(episode).people, episode.start.copy()
+    x, y, _ = relative(pose, np.array([person.x, person.y, 0.0]))
+    pose[2] += math.atan2(y, x)
+    with SimCamera(episode.world, 1, episode.camera_height, 3, "train") as camera:
+        task = Task(camera.instruction, camera_height=episode.camera_height)
+        with_them = camera.panorama(pose, [person])
+        without = camera.panorama(pose, [replace(person, x=-100.0)])
+    return task, with_them, without, math.hypot(x, y)
+
+
+def turned(panorama, degrees):
+    return np.roll(panorama, round(-degrees / 360 * panorama.shape[1]), axis=1)
+
+
+@pytest.mark.parametrize("degrees", [70, -120, 180])
+def test_it_finds_the_person_and_turns_to_them(policy, scene, degrees):
+    task, panorama, _, distance = scene
+    policy.reset(instruction=task.instruction, camera_height=task.camera_height)
+    plan = policy.step(turned(panorama, degrees))
+    assert plan.waypoints.shape == (WAYPOINTS, 3)
+    assert abs(wrap_angle(plan.target.bearing - math.radians(degrees))) < math.radians(6)
+    assert plan.target.distance == pytest.approx(distance, rel=0.25)
+    assert (
+        abs(wrap_angle(plan.waypoints[-1, 2] - plan.target.bearing))
+        < abs(math.radians(degrees)) / 2
+    )
+
+
+def test_a_person_who_vanishes_is_lost_and_the_plan_is_zero(policy, scene):
+    task, panorama, empty, _ = scene
+    policy.start(task)
+    assert policy.step(panorama).target
+    plans = [policy.step(empty) for _ in range(policy.config.patience + 2)]
+    assert all(plan.target.confidence < 0.5 for plan in plans[:-2])
+    assert all(plan.target is None and not plan.waypoints.any() for plan in plans[-2:])
+
+
+def test_a_covered_lens_stops_it_at_once(policy, scene):
+    task, panorama, *_ = scene
+    policy.start(task)
+    assert policy.step(panorama).target
+    plan = policy.step(np.random.default_rng(0).integers(5, 12, panorama.shape, np.uint8))
+    assert plan.target is None and not plan.waypoints.any()
+
+
+def test_wac_keeps_a_chunk_until_the_world_changes_or_it_runs_out(policy, scene):
+    task, panorama, _, distance = scene
+    same, jumped = (project(turned(panorama, degrees), Projection()) for degrees in (0, 35))
+    policy.start(replace(task, distance=min(distance, 3.0)))
+    for _ in range(4):
+        policy.tick(same, 0)
+    assert policy.tick(same, 1).plan is None
+    assert policy.tick(same, HORIZONS).plan is not None
+    answer = policy.tick(jumped, 1)
+    assert answer.plan is not None and answer.discrepancy > answer.threshold
+
+
+def test_the_language_model_reads_the_words_and_the_views(policy):
+    torch.manual_seed(0)
+    network, language = policy._network, policy._language
+    frames = torch.randn(2, 4, 2, 8, 387)
+    red, blue = (language.embed(f"follow the man in {colour}") for colour in ("red", "pale blue"))
+    with torch.no_grad():
+        tokens = network.encoding(frames)[[0, 0, 1]]
+        base, reworded, elsewhere = network.action.language(language([red, blue, red], tokens))
+        alone = network.action.language(language([red], tokens[:1]))[0]
+    noise = (base - alone).norm() + 1e-5
+    assert (base - reworded).norm() > 2 * noise and (base - elsewhere).norm() > 2 * noise
+
+
+def test_bad_input_is_named(policy):
+    with pytest.raises(NavWamError, match="instruction is empty"):
+        policy.reset(instruction="  ")
+    policy.reset(instruction="follow the man")
+    with pytest.raises(NavWamError, match="640x480"):
+        policy.step(np.zeros((480, 640, 3), np.uint8))
+
+
+@pytest.mark.skipif(not VIDEO.exists(), reason="the real recordings are absent")
+def test_it_holds_the_man_through_a_real_video(policy):
+    policy.reset(instruction="follow the man in the red top")
+    bearings = [math.degrees(policy.step(frame).target.bearing) for frame in Recording(VIDEO)]
+    # The labelled frames 0, 160 and 240, at 25 a second.
+    assert [bearings[tick] for tick in (0, 22, 34)] == pytest.approx([62, 30.6, -20.2], abs=10)
