@@ -155,7 +155,10 @@ def train_policy(
     device, scale = next(network.parameters()).device, network.config.waypoint_scale
     usable, importance = torch.nonzero(data.age >= _WARM_UP)[:, 0], practised.importance()
 
+    sides = (practised, practised.mirrored())
+
     def losses(step: int) -> Losses:
+        practised = sides[step % 2]
         rows = usable[torch.randint(len(usable), (_READ + _UNREAD,))]
         others = torch.multinomial(importance, _PRACTISED, replacement=True)
         batch = Samples.join([data.samples.take(rows), practised.take(others).misperceived()]).to(
@@ -175,7 +178,7 @@ def train_policy(
             network, action.state[:count], joined, batch.waypoints[:count]
         )
 
-    groups = [(network.encoding, 1e-3), (network.action, 4e-4), (network.wac, 2e-3)]
+    groups = [(network.encoding, 1e-3), (network.action, 6e-4), (network.wac, 2e-3)]
     fit(groups, losses, steps, work / "policy.pt", seed)
 
 

@@ -16,6 +16,7 @@ from nav_wam_ros.training.fit import Losses
 WAYPOINT_WEIGHT = 10.0
 
 _POSE_MIRROR = (1, -1, -1)
+_FURTHEST_TURN = math.radians(145)
 _MARGIN = 0.55
 """Metres from the robot's centre within which a waypoint is pushed away from obstacles."""
 
@@ -47,9 +48,10 @@ class Samples(NamedTuple):
         return Situation(self.ranges, self.people, self.context)
 
     def importance(self) -> Tensor:
-        """How often to draw each row: most where the robot drives close by something."""
+        """How often to draw each row: most near obstacles, and with the person behind."""
         moving = self.waypoints[:, 3, :2].norm(dim=-1) > 0.15
-        return 1.0 + 2.0 * (moving & (self.truth.amin(-1) < 0.65))
+        x, y = self.situation.target.unbind(-1)
+        return 1.0 + 2.0 * (moving & (self.truth.amin(-1) < 0.65)) + 5.0 * (x < -y.abs())
 
     def take(self, rows: Tensor) -> "Samples":
         """Only `rows`."""
@@ -103,8 +105,11 @@ def direction_of(waypoints: Tensor) -> Tensor:
     """The fractional direction index of each chunk: towards its first metre, or its last yaw."""
     reach = waypoints[..., :2].norm(dim=-1)
     index = (reach < 1.0).sum(1).clamp(max=WAYPOINTS - 1)
-    x, y, _ = waypoints[torch.arange(len(index)), index].unbind(-1)
-    bearing = torch.where(reach[:, -1] > 0.3, torch.atan2(y, x), waypoints[:, -1, 2])
+    x, y, yaw = waypoints[torch.arange(len(index)), index].unbind(-1)
+    bearing = torch.where(reach[:, -1] > 0.3, torch.atan2(y, x), yaw)
+    # Turning round to the left and to the right must be two directions, or they are averaged.
+    behind = torch.maximum(bearing.abs(), yaw.abs()) > _FURTHEST_TURN
+    bearing = torch.where(behind, yaw.sign() * _FURTHEST_TURN, bearing)
     return (math.pi - bearing) / math.tau * DIRECTIONS - 0.5
 
 
