@@ -5,9 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.nodes.supervisor import has_ros, isolated_environment
-from nav_wam_ros.policies.locate import locate_model
 
 
 @pytest.fixture
@@ -38,11 +36,3 @@ def ros(domain, tmp_path):
     ros = Ros(tmp_path)
     yield ros
     ros.close()
-
-
-@pytest.fixture
-def shipped_model():
-    try:
-        return locate_model("unitrack-edge")
-    except NavWamError as error:
-        pytest.skip(str(error))

@@ -17,8 +17,6 @@ from ros_graph import PATIENT, is_moving
 from nav_wam_ros.core.status import Reason
 from nav_wam_ros.nodes.messages import seconds
 
-pytestmark = pytest.mark.usefixtures("shipped_model")
-
 EPISODE_DEADLINE = 600.0
 REAL = Path(__file__).parents[3] / "shared" / "real" / "people"
 
