@@ -18,4 +18,4 @@ class Recipe(Settings):
     scene_steps: int = setting(4000, "Steps of the scene head", _STEPS)
     tracking_steps: int = setting(2500, "Steps of the target head", _STEPS)
     policy_steps: int = setting(1200, "Steps through the language model, with WAC", _STEPS)
-    wac_pass: float = setting(0.6, "Share of validation ticks that WAC lets pass", (0.0, 1.0))
+    wac_pass: float = setting(0.35, "Share of validation ticks that WAC lets pass", (0.0, 1.0))

@@ -32,7 +32,7 @@ class UniTrackConfig(Settings):
     waypoint_scale: float = setting(1.0, "Metres in one unit of the normalised chunk", (0.01, 10))
     waypoint_spacing: float = setting(TICK, "Seconds between waypoints", (TICK, TICK))
 
-    match_threshold: float = setting(0.028, "The least score of a described person", (-1, 1))
+    match_threshold: float = setting(0.025, "The least score of a described person", (-1, 1))
     patience: int = setting(14, "Ticks that a hidden person is pursued for", (0, 35))
 
     wac_state: str = setting("azimuth", "WAC's visual state", choices=("azimuth", "mean"))

@@ -74,7 +74,10 @@ class Finder:
         """
         people = np.asarray(cv2.resize(people, None, fx=_ZOOM, fy=_ZOOM))
         similarity = self._glance(strip, 5 * turn % _TILE)
-        for _ in range(_PLACES):
+        for place in range(_PLACES):
+            if place == _PLACES - 1:
+                # Scenery can outscore anyone, as a hedge does for "green", so only people count.
+                similarity[~self._peopled(people, similarity)] = -1.0
             row, column = divmod(int(similarity.argmax()), similarity.shape[1])
             bearing = float(column_bearings(4 * _TILE)[column])
             mask = self._outline(strip, people, bearing, _TILE_TOP - (row + 1) * 90 / _TILE)
@@ -86,6 +89,13 @@ class Finder:
                 return Candidate(bearing, mask, float(similarity[row, column]), second_look)
             similarity[:, torch.arange(column - 1, column + 2) % (4 * _TILE)] = -1.0
         return None
+
+    def _peopled(self, people: Array, similarity: Tensor) -> Tensor:
+        """Which places of `similarity` have some of a person in them."""
+        elevations = _TILE_TOP - (np.arange(len(similarity)) + 1) * 90 / _TILE
+        rows = people.take(((self._top - elevations) / _CELL_DEGREES).astype(int), 0, mode="clip")
+        likeliest = F.adaptive_max_pool1d(torch.from_numpy(rows), similarity.shape[1])
+        return (likeliest >= _LEAST_PERSON).to(similarity.device)
 
     def _glance(self, strip: Strip, shift: int) -> Tensor:
         """Patch-text similarity (rows - 1, columns), each averaged with the patch below it."""
