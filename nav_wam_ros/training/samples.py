@@ -51,7 +51,8 @@ class Samples(NamedTuple):
         """How often to draw each row: most near obstacles, and with the person behind."""
         moving = self.waypoints[:, 3, :2].norm(dim=-1) > 0.15
         x, y = self.situation.target.unbind(-1)
-        return 1.0 + 2.0 * (moving & (self.truth.amin(-1) < 0.65)) + 5.0 * (x < -y.abs())
+        close, behind = moving & (self.truth.amin(-1) < 0.65), x < -y.abs()
+        return close * 2.0 + behind * 5.0 + 1.0
 
     def take(self, rows: Tensor) -> "Samples":
         """Only `rows`."""

@@ -35,7 +35,7 @@ _CELL_DEGREES = 360 / _AROUND
 
 @dataclass(frozen=True)
 class Candidate:
-    """Someone who may fit the words, with its `mask` over the encoded band at twice the cells' size.
+    """Someone who may fit the words. Their `mask` covers the band at twice the cells' size.
 
     `glance` and `second_look` are cosine similarities to the words.
     """
