@@ -52,7 +52,8 @@ class Samples(NamedTuple):
         moving = self.waypoints[:, 3, :2].norm(dim=-1) > 0.15
         x, y = self.situation.target.unbind(-1)
         close, behind = moving & (self.truth.amin(-1) < 0.65), x < -y.abs()
-        return close * 2.0 + behind * 5.0 + 1.0
+        weights: Tensor = close * 2.0 + behind * 5.0 + 1.0
+        return weights
 
     def take(self, rows: Tensor) -> "Samples":
         """Only `rows`."""
