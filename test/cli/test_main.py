@@ -53,7 +53,10 @@ def test_ctrl_c_ends_a_run_and_its_workers_cleanly(tmp_path):
         start_new_session=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
-        progress = process.stderr.read(1)
+        # The bar ends its line only once its first drawing is complete, so wait for the second.
+        progress = b""
+        while progress.count(b"\r") < 2 and (byte := process.stderr.raw.read(1)):
+            progress += byte
         os.killpg(process.pid, signal.SIGINT)
         # The pipe closes only when the workers, which share it, are gone.
         err = (progress + process.communicate(timeout=60)[1]).decode()
