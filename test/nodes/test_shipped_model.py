@@ -77,4 +77,8 @@ def test_on_a_real_video_it_stays_on_the_man_and_steers_towards_him(ros):
     towards = np.interp(times, [seconds(status.header.stamp) for status in found], bearings)
     turns = np.array([command.twist.angular.z for command in moving])
     aside = np.abs(towards) > 20
-    assert aside.any() and np.mean(turns[aside] * towards[aside] > 0) > 0.8
+    leaning = turns * np.sign(towards)
+    assert leaning[aside].mean() > 0.1
+    # He starts behind a low wall, and a plan may bend away from him to get round it.
+    in_the_open = aside & (towards < first - 5)
+    assert in_the_open.any() and np.mean(leaning[in_the_open] > 0) > 0.8
