@@ -1,11 +1,12 @@
 """What a policy is asked and what it answers."""
 
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Protocol, runtime_checkable
 
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.geometry import Array
-from nav_wam_ros.core.projection import Strip
+from nav_wam_ros.core.projection import Pixels, Strip
 
 TICK = 1 / 3.5
 """Seconds between images, and between waypoints."""
@@ -15,6 +16,9 @@ HORIZONS = 4
 """A chunk is kept for at most this many ticks."""
 
 MAX_INSTRUCTION_LENGTH = 300
+MAX_KEYFRAMES = 500
+
+_RANGES = {"distance": (1.0, 3.0), "camera_height": (0.2, 2.0), "max_speed": (0.1, 1.5)}
 
 
 @dataclass(frozen=True)
@@ -37,13 +41,35 @@ class Task:
                 f"the instruction has {len(self.instruction)} characters; "
                 f"the limit is {MAX_INSTRUCTION_LENGTH}"
             )
-        for name, low, high in (
-            ("distance", 1.0, 3.0),
-            ("camera_height", 0.2, 2.0),
-            ("max_speed", 0.1, 1.5),
-        ):
-            if not low <= getattr(self, name) <= high:
-                raise NavWamError(f"{name} must be from {low} to {high}, not {getattr(self, name)}")
+        _check_ranges(self, "distance", "camera_height", "max_speed")
+
+
+@dataclass(frozen=True)
+class PhotoTask:
+    """Drive past each of `photos` in turn, and stop where the last was taken, facing as it did.
+
+    One photo is an image goal, and more are a route. Each is an upright RGB JPEG, from an ordinary
+    camera or of a 2:1 panorama.
+    """
+
+    photos: tuple[bytes, ...] = field(repr=False)
+    camera_height: float = Task.camera_height
+    max_speed: float = Task.max_speed
+
+    def __post_init__(self) -> None:
+        if not 1 <= len(self.photos) <= MAX_KEYFRAMES:
+            raise NavWamError(f"a goal has 1 to {MAX_KEYFRAMES} images, not {len(self.photos)}")
+        _check_ranges(self, "camera_height", "max_speed")
+
+
+AnyTask = Task | PhotoTask
+
+
+def _check_ranges(task: AnyTask, *names: str) -> None:
+    for name in names:
+        low, high = _RANGES[name]
+        if not low <= getattr(task, name) <= high:
+            raise NavWamError(f"{name} must be from {low} to {high}, not {getattr(task, name)}")
 
 
 @dataclass(frozen=True)
@@ -56,17 +82,30 @@ class Target:
 
 
 @dataclass(frozen=True)
+class Place(Target):
+    """Where a photo was taken, from the camera, and the `heading` (rad, left positive) it faced.
+
+    On a route it is the keyframe being driven to, and `keyframe` is the one that the robot is at.
+    """
+
+    heading: float
+    keyframe: int = 0
+
+
+@dataclass(frozen=True)
 class Plan:
     """A chunk of waypoints in the frame of the image that it was planned from.
 
     `waypoints` is (K, 3): cumulative x, y and yaw. Row k is the pose k + 1 ticks after that image.
-    `target` is None when nobody fits the words or the person is lost; the waypoints are then zero.
-    `arrived` says that the robot is where it should be for now.
+    `target` is None when the person or place is not found or is lost; the waypoints are then zero.
+    `arrived` says that the robot is where it should be: for now with a person, and for good with a
+    photo. `foresight` (K, H, W, 3), where asked for, is the view ahead expected at each waypoint.
     """
 
     waypoints: Array
     target: Target | None
     arrived: bool
+    foresight: Pixels | None = None
 
 
 @dataclass(frozen=True)
@@ -86,12 +125,24 @@ class Answer:
 class TickPolicy(Protocol):
     """A policy as the executor sees it."""
 
-    def start(self, task: Task) -> None:
-        """Forget the past and take up `task`."""
+    def start(self, task: AnyTask) -> None:
+        """Forget the past and take up `task`. A task of the wrong kind is a NavWamError."""
 
     def tick(self, strip: Strip, horizon: int) -> Answer:
         """Look at one image, taken `horizon` ticks after that of the running chunk.
 
         A horizon of 0 (no chunk is running) or of HORIZONS and more always gives a new plan. While
         the policy has no target, a tick may take two seconds: it is searching at high resolution.
+        """
+
+
+@runtime_checkable
+class Foreseer(Protocol):
+    """A policy that can picture where its plans lead."""
+
+    def foresight(self) -> Callable[[], Pixels] | None:
+        """The work of picturing the newest plan, as `Plan.foresight`; None if there is no plan.
+
+        This call is instant. The work holds all that it needs, and may run on another thread while
+        the policy goes on.
         """

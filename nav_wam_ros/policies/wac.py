@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from nav_wam_ros.core.plan import HORIZONS, WAYPOINTS
+from nav_wam_ros.core.plan import HORIZONS
 
 
 def discrepancy(predicted: Tensor, observed: Tensor) -> Tensor:
@@ -18,7 +18,9 @@ class Wac(nn.Module):
     Every input is detached, so that its losses train nothing else.
     """
 
-    def __init__(self, policy_state: int, visual_state: int, width: int, layers: int) -> None:
+    def __init__(
+        self, policy_state: int, visual_state: int, width: int, layers: int, waypoints: int
+    ) -> None:
         super().__init__()
         self.policy = nn.Sequential(nn.LayerNorm(policy_state), nn.Linear(policy_state, width))
         self.visual = nn.Linear(visual_state, width)
@@ -30,7 +32,7 @@ class Wac(nn.Module):
         self.transformer = nn.TransformerEncoder(layer, layers, enable_nested_tensor=False)
         self.change = nn.Linear(width, 2 * visual_state)
         self.inverse = nn.Sequential(
-            nn.Linear(2 * visual_state, 2 * width), nn.GELU(), nn.Linear(2 * width, 3 * WAYPOINTS)
+            nn.Linear(2 * visual_state, 2 * width), nn.GELU(), nn.Linear(2 * width, 3 * waypoints)
         )
 
     def forward(self, policy_state: Tensor, state: Tensor, waypoints: Tensor) -> Tensor:
@@ -51,4 +53,4 @@ class Wac(nn.Module):
         """The normalised chunk (B, K, 3) that leads from `state` to the longest horizon's."""
         pair = torch.cat([state.detach(), last], dim=-1) * state.shape[-1] ** 0.5
         chunk: Tensor = self.inverse(pair)
-        return chunk.view(-1, WAYPOINTS, 3)
+        return chunk.view(len(chunk), -1, 3)

@@ -15,8 +15,9 @@ from nav_wam_ros.core.files import replacing
 from nav_wam_ros.core.geometry import Array, wrap_angle
 from nav_wam_ros.core.plan import HORIZONS
 from nav_wam_ros.core.projection import column_bearings
+from nav_wam_ros.policies.rays import MAX_RANGE, RAYS
 from nav_wam_ros.policies.unitrack.config import UniTrackConfig
-from nav_wam_ros.policies.unitrack.control import MAX_RANGE, RAYS, ActionHead, Situation
+from nav_wam_ros.policies.unitrack.control import ActionHead, Situation
 from nav_wam_ros.policies.unitrack.reckoning import Reckoning
 from nav_wam_ros.sim.practice import Practice, has_arrived
 from nav_wam_ros.training.fit import Losses, fit

@@ -12,11 +12,10 @@ from torch import Tensor
 
 from nav_wam_ros.core.files import cache_folder, replacing
 from nav_wam_ros.data.dataset import Clip, read_clip
+from nav_wam_ros.policies.encoder import Encoder, EncoderConfig, band_rows
+from nav_wam_ros.policies.rays import RAYS
 from nav_wam_ros.policies.runtime import Runtime
-from nav_wam_ros.policies.unitrack.config import UniTrackConfig
-from nav_wam_ros.policies.unitrack.control import RAYS
-from nav_wam_ros.policies.unitrack.encoder import Encoder, band_rows
-from nav_wam_ros.policies.unitrack.scene import CELLS
+from nav_wam_ros.policies.scene import CELLS
 from nav_wam_ros.sim.world import FIRST_PERSON
 
 _ENCODING_VERSION = 1
@@ -43,7 +42,7 @@ class Encoded:
 class FeatureCache:
     """Entries are named by what they were made from, so none can be stale."""
 
-    def __init__(self, config: UniTrackConfig, runtime: Runtime) -> None:
+    def __init__(self, config: EncoderConfig, runtime: Runtime) -> None:
         self._config, self._runtime = config, runtime
         siglip = config.siglip if config.siglip_features else None
         recipe = (

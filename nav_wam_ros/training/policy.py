@@ -15,7 +15,7 @@ from nav_wam_ros.core.geometry import Array, relative
 from nav_wam_ros.core.plan import HORIZONS
 from nav_wam_ros.core.projection import bearing_column
 from nav_wam_ros.policies.backbones import LanguageModel
-from nav_wam_ros.policies.unitrack.control import MAX_RANGE, RAYS
+from nav_wam_ros.policies.rays import MAX_RANGE, RAYS
 from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
 from nav_wam_ros.policies.unitrack.panoramic import pool_frame
 from nav_wam_ros.policies.unitrack.reckoning import Reckoning

@@ -8,8 +8,9 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from nav_wam_ros.core.plan import WAYPOINTS
-from nav_wam_ros.policies.unitrack.control import DIRECTIONS, MAX_RANGE, RAYS, Action, Situation
-from nav_wam_ros.policies.unitrack.layers import bearings
+from nav_wam_ros.policies.layers import bearings
+from nav_wam_ros.policies.rays import MAX_RANGE, RAYS
+from nav_wam_ros.policies.unitrack.control import DIRECTIONS, Action, Situation
 from nav_wam_ros.policies.unitrack.reckoning import CONTEXT_MIRROR
 from nav_wam_ros.training.fit import Losses
 

@@ -8,8 +8,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from nav_wam_ros.policies.unitrack.control import MAX_RANGE, RAYS
-from nav_wam_ros.policies.unitrack.scene import SceneHead
+from nav_wam_ros.policies.rays import MAX_RANGE, RAYS
+from nav_wam_ros.policies.scene import SceneHead
 from nav_wam_ros.sim.world import FIRST_PERSON, FLOOR
 from nav_wam_ros.training.features import Encoded
 from nav_wam_ros.training.fit import Losses, fit

@@ -11,10 +11,10 @@ from tqdm import tqdm
 
 from nav_wam_ros.core.geometry import Array, compose, relative, wrap_angle
 from nav_wam_ros.core.projection import Strip, column_bearings
+from nav_wam_ros.policies.rays import RAYS
+from nav_wam_ros.policies.scene import Scene
 from nav_wam_ros.policies.unitrack.appearance import Appearance, Sight
-from nav_wam_ros.policies.unitrack.control import RAYS
 from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
-from nav_wam_ros.policies.unitrack.scene import Scene
 from nav_wam_ros.sim.world import FIRST_PERSON
 from nav_wam_ros.training.features import Encoded
 from nav_wam_ros.training.fit import Losses, fit

@@ -7,9 +7,9 @@ import torch
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.plan import TICK, Task
 from nav_wam_ros.core.projection import Projection, column_bearings, project
+from nav_wam_ros.policies.encoder import band
+from nav_wam_ros.policies.rays import RAYS, free_run
 from nav_wam_ros.policies.unitrack.config import UniTrackConfig
-from nav_wam_ros.policies.unitrack.control import RAYS, free_run
-from nav_wam_ros.policies.unitrack.encoder import band
 from nav_wam_ros.policies.unitrack.finder import description
 from nav_wam_ros.policies.unitrack.panoramic import PanoramicEncoding
 from nav_wam_ros.policies.unitrack.reckoning import CONTEXT_MIRROR, Reckoning

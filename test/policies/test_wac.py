@@ -3,8 +3,9 @@ import torch
 import torch.nn.functional as F
 
 from nav_wam_ros.core.plan import HORIZONS, WAYPOINTS
+from nav_wam_ros.policies.rays import RAYS
 from nav_wam_ros.policies.unitrack.config import UniTrackConfig
-from nav_wam_ros.policies.unitrack.control import RAYS, Situation
+from nav_wam_ros.policies.unitrack.control import Situation
 from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
 from nav_wam_ros.policies.unitrack.panoramic import pool_frame
 from nav_wam_ros.policies.unitrack.reckoning import CONTEXT_MIRROR
@@ -21,7 +22,7 @@ def situation(batch=3):
 @pytest.mark.parametrize("changed", range(WAYPOINTS))
 def test_no_horizon_sees_a_later_waypoint(changed, training):
     torch.manual_seed(changed)
-    wac = Wac(16, 10, 32, 2).train(training)
+    wac = Wac(16, 10, 32, 2, 8).train(training)
     policy, state = torch.randn(2, 16), F.normalize(torch.randn(2, 10), dim=-1)
     chunk = torch.randn(2, WAYPOINTS, 3)
     other = chunk.clone()

@@ -14,9 +14,9 @@ from torch import Tensor
 
 from nav_wam_ros.core.geometry import Array, wrap_angle
 from nav_wam_ros.core.projection import Strip, column_bearings
-from nav_wam_ros.policies.unitrack.control import RAYS
-from nav_wam_ros.policies.unitrack.encoder import band
-from nav_wam_ros.policies.unitrack.scene import CELLS, Scene
+from nav_wam_ros.policies.encoder import band
+from nav_wam_ros.policies.rays import RAYS
+from nav_wam_ros.policies.scene import CELLS, Scene
 
 CUES = 16
 

@@ -4,24 +4,18 @@ from dataclasses import dataclass
 
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.plan import HORIZONS, TICK
-from nav_wam_ros.core.settings import Settings, setting
+from nav_wam_ros.core.settings import setting
+from nav_wam_ros.policies.encoder import EncoderConfig
 
 
 @dataclass(frozen=True)
-class UniTrackConfig(Settings):
+class UniTrackConfig(EncoderConfig):
     """Everything that a checkpoint holds beside its weights."""
 
-    dino: str = setting("facebook/dinov2-small", "Hub id or folder of the DINO encoder")
-    dino_layers: int = setting(10, "How many of its layers run", (1, 64))
-    siglip: str = setting("google/siglip-base-patch16-224", "Hub id or folder of SigLIP")
-    siglip_features: bool = setting(False, "Join SigLIP's features to DINO's on every tick")
-    feature_width: int = setting(384, "The size of a patch's features", (1, 8192))
     language: str = setting("HuggingFaceTB/SmolLM2-135M-Instruct", "The language model")
     language_layers: int = setting(6, "How many of its layers run", (1, 128))
     language_width: int = setting(576, "The size of its embeddings", (1, 16384))
 
-    top: float = setting(40.0, "Elevation of the top of the encoded band (degrees)", (10, 70))
-    rows: int = setting(10, "Rows of 10° patches in that band", (2, 14))
     history: int = setting(3, "Past frames that the language model reads", (0, 31))
     azimuth_embedding: bool = setting(True, "Add each view's direction to its tokens")
     time_embedding: bool = setting(True, "Start each frame with a token for its age and type")

@@ -4,7 +4,6 @@ It first picks a direction and then draws the chunk for that direction. Plain re
 average the ways left and right of an obstacle, and hit it.
 """
 
-import math
 from typing import NamedTuple
 
 import torch
@@ -12,16 +11,11 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from nav_wam_ros.core.plan import WAYPOINTS
-from nav_wam_ros.policies.unitrack.layers import RingBlock, bearings, mlp
+from nav_wam_ros.policies.layers import RingBlock, bearings, mlp
+from nav_wam_ros.policies.rays import MAX_RANGE, RAYS, free_run
 from nav_wam_ros.policies.unitrack.reckoning import CONTEXT_MIRROR
 
-RAYS = 144
 DIRECTIONS = 36
-MAX_RANGE = 6.0
-"""Metres. Anything further counts as this far."""
-
-_BODY = 0.33
-_WINDOW = 24
 
 
 class Situation(NamedTuple):
@@ -48,16 +42,6 @@ class Action(NamedTuple):
     directions: Tensor
     arrived: Tensor
     state: Tensor
-
-
-def free_run(ranges: Tensor) -> Tensor:
-    """How far the robot's disc could go straight along each ray, (B, RAYS)."""
-    near = F.pad(ranges[:, None], (_WINDOW, _WINDOW), "circular")[:, 0].unfold(
-        1, 2 * _WINDOW + 1, 1
-    )
-    angle = torch.arange(-_WINDOW, _WINDOW + 1, device=ranges.device) * (math.tau / RAYS)
-    in_the_way = near * angle.sin().abs() < _BODY
-    return torch.where(in_the_way, near * angle.cos(), MAX_RANGE).amin(-1)
 
 
 class ActionHead(nn.Module):

@@ -16,8 +16,8 @@ from torch import Tensor
 
 from nav_wam_ros.core.geometry import Array, wrap_angle
 from nav_wam_ros.core.projection import Pixels, Strip, bearing_column, column_bearings, shrink
-from nav_wam_ros.policies.unitrack.encoder import COLUMNS, PATCH_DEGREES, Encoder, band
-from nav_wam_ros.policies.unitrack.scene import CELLS, SceneHead
+from nav_wam_ros.policies.encoder import COLUMNS, PATCH_DEGREES, Encoder, band
+from nav_wam_ros.policies.scene import CELLS, SceneHead
 
 _TILE = 14
 """Patches along the side of each of four square tiles of 90°."""

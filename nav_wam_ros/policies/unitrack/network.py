@@ -6,11 +6,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from nav_wam_ros.core.plan import WAYPOINTS
+from nav_wam_ros.policies.layers import bearings
+from nav_wam_ros.policies.scene import SceneHead
 from nav_wam_ros.policies.unitrack.config import UniTrackConfig
 from nav_wam_ros.policies.unitrack.control import ActionHead, Situation
-from nav_wam_ros.policies.unitrack.layers import bearings
 from nav_wam_ros.policies.unitrack.panoramic import PanoramicEncoding
-from nav_wam_ros.policies.unitrack.scene import SceneHead
 from nav_wam_ros.policies.unitrack.tracker import TargetHead
 from nav_wam_ros.policies.wac import Wac
 
@@ -28,7 +29,7 @@ class UniTrackNetwork(nn.Module):
         self.encoding = PanoramicEncoding(config)
         self.action = ActionHead(config.control_width, config.state_width, config.language_width)
         state = config.feature_width if config.wac_state == "mean" else 2 * _SECTORS + _RINGS
-        self.wac = Wac(config.state_width, state, config.wac_width, config.wac_layers)
+        self.wac = Wac(config.state_width, state, config.wac_width, config.wac_layers, WAYPOINTS)
 
     def visual_state(self, situation: Situation, pooled: Tensor | None) -> Tensor:
         """WAC's unit state (B, Z). Only the paper's `mean` state needs the `pooled` frames.

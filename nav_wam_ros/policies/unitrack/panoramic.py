@@ -5,9 +5,9 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from nav_wam_ros.core.projection import VIEWS
+from nav_wam_ros.policies.layers import bearings, mlp
 from nav_wam_ros.policies.unitrack.config import UniTrackConfig
 from nav_wam_ros.policies.unitrack.control import Situation
-from nav_wam_ros.policies.unitrack.layers import bearings, mlp
 
 _GRID = (2, 2 * len(VIEWS))
 """Rows and sectors of fine tokens. Each view has the two sectors at its centre."""

@@ -9,13 +9,13 @@ import torch
 from torch import Tensor
 
 from nav_wam_ros.core.errors import NavWamError
-from nav_wam_ros.core.plan import HORIZONS, WAYPOINTS, Answer, Plan, Target, Task
+from nav_wam_ros.core.plan import HORIZONS, WAYPOINTS, Answer, AnyTask, Plan, Target, Task
 from nav_wam_ros.core.projection import Pixels, Projection, Strip, project
 from nav_wam_ros.policies.backbones import LanguageModel
+from nav_wam_ros.policies.encoder import Encoder
 from nav_wam_ros.policies.runtime import Runtime
 from nav_wam_ros.policies.unitrack.appearance import Sight
 from nav_wam_ros.policies.unitrack.control import Situation
-from nav_wam_ros.policies.unitrack.encoder import Encoder
 from nav_wam_ros.policies.unitrack.finder import Finder
 from nav_wam_ros.policies.unitrack.grounding import Grounding
 from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
@@ -70,8 +70,10 @@ class UniTrackPolicy:
         return plan
 
     @torch.inference_mode()
-    def start(self, task: Task) -> None:
+    def start(self, task: AnyTask) -> None:
         """Forget the past and take up `task`."""
+        if not isinstance(task, Task):
+            raise NavWamError("this model follows people: a photo needs one such as uninav-edge")
         reckoning = Reckoning(task)
         finder = Finder(self._encoder, self._network.scene, self.config.top, task.instruction)
         self._pursuit = _Pursuit(

@@ -9,9 +9,9 @@ from torch import Tensor, nn
 from nav_wam_ros.core.geometry import Array, wrap_angle
 from nav_wam_ros.core.plan import Target
 from nav_wam_ros.core.projection import column_bearings
+from nav_wam_ros.policies.layers import RingBlock, mlp
+from nav_wam_ros.policies.rays import RAYS
 from nav_wam_ros.policies.unitrack.appearance import CUES
-from nav_wam_ros.policies.unitrack.control import RAYS
-from nav_wam_ros.policies.unitrack.layers import RingBlock, mlp
 
 _REACH = 5
 """Rays to either side of the best one that count as the same person."""

@@ -12,11 +12,12 @@ from scipy.spatial.transform import Rotation
 
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.geometry import Array
+from nav_wam_ros.core.pinhole import Pinhole
 from nav_wam_ros.core.projection import Pixels, Projection, Strip
 from nav_wam_ros.sim.render.assets import Assets
 from nav_wam_ros.sim.render.culling import Culler
 from nav_wam_ros.sim.render.furniture import robot_body
-from nav_wam_ros.sim.render.lens import Face, Lens, panorama_lens, strip_lens
+from nav_wam_ros.sim.render.lens import Face, Image, Lens, panorama_lens, pinhole_lens, strip_lens
 from nav_wam_ros.sim.render.mesh import Mesh, mat
 from nav_wam_ros.sim.render.people import make_people
 from nav_wam_ros.sim.render.scenery import SHADOW_LEVEL, Scenery
@@ -50,8 +51,8 @@ class SimCamera:
     ) -> None:
         if split not in get_args(Split):
             raise NavWamError(f"split must be one of {', '.join(get_args(Split))}, not {split!r}")
-        if not 1 <= people <= _MAX_PEOPLE:
-            raise NavWamError(f"people must be from 1 to {_MAX_PEOPLE}, not {people}")
+        if not 0 <= people <= _MAX_PEOPLE:
+            raise NavWamError(f"people must be from 0 to {_MAX_PEOPLE}, not {people}")
         if not camera_height > 0:
             raise NavWamError(f"camera_height must be above 0, not {camera_height}")
         if seed < 0:
@@ -61,12 +62,14 @@ class SimCamera:
         streams = np.random.SeedSequence([seed, get_args(Split).index(split)]).spawn(5)
         cast, words, place, mount, faults = (np.random.default_rng(s) for s in streams)
 
-        self._people = make_people(cast, people, files)
+        self._people = make_people(cast, people, files) if people else []
         self.outfits = tuple(person.outfit for person in self._people)
-        self.instruction = describe(words, self.outfits, split)
+        self.instruction = describe(words, self.outfits, split) if people else ""
         self._sensor = Sensor(faults)
         self._tilt = Rotation.from_euler("xy", mount.uniform(-_MAX_TILT, _MAX_TILT, 2)).as_matrix()
-        scenery = Scenery(place, world, files)
+        self._scenery = scenery = Scenery(place, world, files)
+        self._seeds = (seed, get_args(Split).index(split))
+        self._photo_sensor = Sensor(np.random.default_rng([*self._seeds, 0]))
         self._shadow = mat(0.85, 0.75, SHADOW_LEVEL)
         self._robot = (
             robot_body(mount, scenery.finish, camera_height) if mount.random() < 0.5 else None
@@ -106,6 +109,32 @@ class SimCamera:
         faces = self._draw(self._stage.labels, lens, camera_pose, people)
         return lens.join(faces, cv2.INTER_NEAREST)
 
+    def distances(
+        self, camera_pose: Array, people: Sequence[PersonState], projection: Projection
+    ) -> Array:
+        """The horizontal distance (m) of each pixel (height, width) of a strip."""
+        lens = strip_lens(projection, projection.width)
+        faces = self._draw(self._stage.depths, lens, camera_pose, people)
+        return lens.join(faces, cv2.INTER_NEAREST) * lens.stretch
+
+    def photo(self, pose: Array, height: float, pinhole: Pinhole) -> Pixels:
+        """What another camera takes from `height` metres above `pose`, with the robot away."""
+        lens = pinhole_lens(pinhole)
+        faces = self._shoot(self._stage.colours, lens, pose, height)
+        return self._photo_sensor.capture(lens.join(faces))
+
+    def photo_distances(self, pose: Array, height: float, pinhole: Pinhole) -> Array:
+        """The horizontal distance (m) of each pixel of that `photo`."""
+        lens = pinhole_lens(pinhole)
+        faces = self._shoot(self._stage.depths, lens, pose, height)
+        return lens.join(faces, cv2.INTER_NEAREST) * lens.stretch
+
+    def revisit(self, visit: int) -> None:
+        """Come back under other light, with other sensors. Each `visit` from 1 has its own."""
+        rng = np.random.default_rng([*self._seeds, visit])
+        self._stage.light(self._scenery.light(rng, dim=rng.random() < 0.2))
+        self._sensor, self._photo_sensor = Sensor(rng), Sensor(rng)
+
     def close(self) -> None:
         """Free the graphics memory."""
         self._stage.close()
@@ -122,11 +151,11 @@ class SimCamera:
 
     def _draw(
         self,
-        draw: Callable[[Array, Array, Face, NDArray[np.bool_]], Pixels],
+        draw: Callable[[Array, Array, Face, NDArray[np.bool_]], Image],
         lens: Lens,
         camera_pose: Array,
         people: Sequence[PersonState],
-    ) -> list[Pixels]:
+    ) -> list[Image]:
         if len(people) != len(self._people):
             raise NavWamError(f"the camera has {len(self._people)} people, not {len(people)}")
         x, y, yaw = camera_pose
@@ -141,3 +170,15 @@ class SimCamera:
         turn = Rotation.from_euler("z", yaw).as_matrix() @ self._tilt
         shown = self._culler.shown(np.array([x, y, yaw]), lens.faces)
         return [draw(eye, turn, face, mask) for face, mask in zip(lens.faces, shown, strict=True)]
+
+    def _shoot(
+        self,
+        draw: Callable[[Array, Array, Face, NDArray[np.bool_]], Image],
+        lens: Lens,
+        pose: Array,
+        height: float,
+    ) -> list[Image]:
+        (shown,) = self._culler.shown(pose, lens.faces)
+        shown[: 2 * len(self._people) + (self._robot is not None)] = False
+        turn = Rotation.from_euler("z", pose[2]).as_matrix()
+        return [draw(np.array([pose[0], pose[1], height]), turn, lens.faces[0], shown)]

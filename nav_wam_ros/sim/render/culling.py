@@ -63,4 +63,5 @@ class Culler:
 
 def _rays_within(face: Face) -> NDArray[np.bool_]:
     x, y, z = face.forward
-    return np.abs(wrap_angle(_BEARINGS - math.atan2(y, x))) <= (math.pi if z else _FACE_REACH)
+    quarter = not z and face.up == (0, 0, 1) and face.side < 1.1
+    return np.abs(wrap_angle(_BEARINGS - math.atan2(y, x))) <= (_FACE_REACH if quarter else math.pi)

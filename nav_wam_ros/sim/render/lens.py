@@ -4,14 +4,17 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import TypeVar
 
 import cv2
 import numpy as np
 
 from nav_wam_ros.core.geometry import Array
+from nav_wam_ros.core.pinhole import Pinhole
 from nav_wam_ros.core.projection import Pixels, Projection, column_bearings
 
 Vector = tuple[float, float, float]
+Image = TypeVar("Image", Pixels, Array)
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,8 @@ class Lens:
 
     def __init__(self, faces: Sequence[Face], rays: Array, choice: Array) -> None:
         self.faces = tuple(faces)
-        self._x, self._y = np.zeros((2, *choice.shape), np.float32)
+        self._x, self._y, self.stretch = np.zeros((3, *choice.shape), np.float32)
+        """The horizontal distance of each pixel, for a unit of depth in its face."""
         first_row = 0
         for index, face in enumerate(faces):
             own = choice == index
@@ -45,9 +49,10 @@ class Lens:
             column = (right / depth / face.side + 1) / 2 * face.columns - 0.5
             self._x[own] = column.clip(0, face.columns - 1)
             self._y[own] = row.clip(0, face.rows - 1) + first_row
+            self.stretch[own] = np.hypot(*rays[own].T[:2]) / depth
             first_row += face.rows
 
-    def join(self, images: Sequence[Pixels], interpolation: int = cv2.INTER_LINEAR) -> Pixels:
+    def join(self, images: Sequence[Image], interpolation: int = cv2.INTER_LINEAR) -> Image:
         """One image from those of the faces, which have their bottom row first."""
         return np.asarray(cv2.remap(np.concatenate(images), self._x, self._y, interpolation))
 
@@ -89,3 +94,11 @@ def panorama_lens(width: int) -> Lens:
         side = 1.02 / abs(slope)
         faces.append(Face((0, 0, sign), (1, 0, 0), side, -side, side, columns, columns // 2))
     return Lens(faces, rays, choice)
+
+
+def pinhole_lens(pinhole: Pinhole) -> Lens:
+    """The lens of an ordinary camera."""
+    forward, _, up = map(tuple, pinhole.axes())
+    side, top = pinhole.width / 2 / pinhole.focal, pinhole.height / 2 / pinhole.focal
+    face = Face(forward, up, side, -top, top, pinhole.width, pinhole.height)
+    return Lens([face], pinhole.rays(), np.zeros((pinhole.height, pinhole.width)))

@@ -46,7 +46,7 @@ class Scenery:
         self._town = photo is None or rng.random() < 0.3
         self.finish = Swatches(rng, self._backdrop)
         self.shadow = textures.shadow(rng.uniform(0.12, 0.55))
-        self.lighting = self._light()
+        self.lighting = self.light(rng, self._dim)
         self.surfaces: list[Surface] = []
         self._glowing: list[Mesh] = []
         self._walls = [textures.wall(rng, assets, self._indoors) for _ in range(rng.integers(1, 4))]
@@ -66,26 +66,26 @@ class Scenery:
         photo = self._assets.backdrop(self._rng)
         return self._sky if photo is None else photo
 
-    def _spot(self) -> tuple[float, float]:
-        x, y = self._rng.random(2) * self._world.size
+    def _spot(self, rng: Rng | None = None) -> tuple[float, float]:
+        x, y = (rng or self._rng).random(2) * self._world.size
         return x, y
 
     def _add(self, *parts: Mesh) -> None:
         self.surfaces.append(Surface(merge(parts), self.finish.texture))
 
-    def _light(self) -> Lighting:
-        rng = self._rng
-        level = rng.uniform(0.45, 0.7) if self._dim else rng.uniform(0.85, 1.15)
+    def light(self, rng: Rng, dim: bool) -> Lighting:
+        """Some lighting for this place."""
+        level = rng.uniform(0.45, 0.7) if dim else rng.uniform(0.85, 1.15)
         contrast, heading = rng.uniform(0.25, 0.65), rng.uniform(0, math.tau)
         key = np.array([math.cos(heading), math.sin(heading), -rng.uniform(0.5, 1.6)])
         fill = np.array([-math.cos(heading + 0.7), -math.sin(heading + 0.7), 0.3])
         warm = np.array([1, 0.95, 0.86]) ** rng.uniform(0, 1.5)
-        glow = rng.uniform(0.2, 0.6) if self._indoors or self._dim else 0.05
+        glow = rng.uniform(0.2, 0.6) if self._indoors or dim else 0.05
         height = (self._world.ceiling or 3.5) - 0.6
         return Lighting(
             ambient=np.full(3, level * (0.85 - 0.65 * contrast)),
             suns=[(key, level * contrast * warm), (fill, np.full(3, level * 0.18))],
-            lamps=[(np.array([*self._spot(), height]), glow * warm**2) for _ in range(4)],
+            lamps=[(np.array([*self._spot(rng), height]), glow * warm**2) for _ in range(4)],
         )
 
     def _furnish(self) -> None:

@@ -75,18 +75,10 @@ def _compile(mujoco: Any, surfaces: Sequence[Surface], lighting: Lighting) -> An
     spec.visual.quality.shadowsize = spec.visual.quality.offsamples = 0
     spec.visual.quality.numslices = spec.visual.quality.numstacks = 4
     spec.visual.global_.offwidth = spec.visual.global_.offheight = 16
-    for index, (direction, colour) in enumerate(lighting.suns):
-        spec.worldbody.add_light(
-            type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL,
-            dir=direction,
-            diffuse=colour,
-            specular=(0, 0, 0),
-            ambient=lighting.ambient * (index == 0),
-        )
-    for position, colour in lighting.lamps:
-        spec.worldbody.add_light(
-            pos=position, diffuse=colour, specular=(0, 0, 0), attenuation=(1, 0, 0.12), exponent=0
-        )
+    for _ in lighting.suns:
+        spec.worldbody.add_light(type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL, specular=(0, 0, 0))
+    for _ in lighting.lamps:
+        spec.worldbody.add_light(specular=(0, 0, 0), attenuation=(1, 0, 0.12), exponent=0)
     for name, pixels in {str(id(s.texture)): s.texture for s in surfaces}.items():
         height, width, channels = pixels.shape
         spec.add_texture(
@@ -134,13 +126,22 @@ class Stage:
         self._options, self._perturb = mujoco.MjvOption(), mujoco.MjvPerturb()
         self._scene = mujoco.MjvScene(self._model, maxgeom=len(surfaces) + 1)
         mujoco.mj_kinematics(self._model, self._data)
-        mujoco.mj_camlight(self._model, self._data)
-        mujoco.mjv_makeLights(self._model, self._data, self._scene)
+        self.light(lighting)
         for flag in ("SHADOW", "REFLECTION", "SKYBOX", "HAZE"):
             self._scene.flags[getattr(mujoco.mjtRndFlag, f"mjRND_{flag}")] = 0
         for index, surface in enumerate(surfaces):
             self.move(index, surface.mesh)
         self._context = mujoco.MjrContext(self._model, mujoco.mjtFontScale.mjFONTSCALE_50)
+
+    def light(self, lighting: Lighting) -> None:
+        """Change to `lighting`, which has as many suns and lamps as the first."""
+        model, suns = self._model, len(lighting.suns)
+        model.light_dir[:suns] = [way / np.linalg.norm(way) for way, _ in lighting.suns]
+        model.light_pos[suns:] = [position for position, _ in lighting.lamps]
+        model.light_diffuse[:] = [colour for _, colour in (*lighting.suns, *lighting.lamps)]
+        model.light_ambient[0] = lighting.ambient
+        self._mujoco.mj_camlight(model, self._data)
+        self._mujoco.mjv_makeLights(model, self._data, self._scene)
 
     def move(self, index: int, mesh: Mesh) -> None:
         """Give surface `index` the vertices and normals of `mesh`."""
@@ -160,6 +161,13 @@ class Stage:
         table = np.concatenate([[OTHER], self._labels[shown]]).astype(np.uint8)
         return np.asarray(table.take(codes[..., 0] + (codes[..., 1] << 8)))
 
+    def depths(self, eye: Array, turn: Array, face: Face, shown: NDArray[np.bool_]) -> Array:
+        """As `colours`, but metres along the face's forward axis."""
+        viewport = self._render(eye, turn, face, shown & self._opaque, segment=True)
+        buffer = np.empty((face.rows, face.columns), np.float32)
+        self._mujoco.mjr_readPixels(None, buffer, viewport, self._context)
+        return _NEAR / (1 - buffer * (1 - _NEAR / _FAR))
+
     def close(self) -> None:
         """Free the textures and buffers. Closing again does nothing."""
         if self._context is not None:
@@ -177,6 +185,14 @@ class Stage:
     def _draw(
         self, eye: Array, turn: Array, face: Face, shown: NDArray[np.bool_], segment: bool
     ) -> Pixels:
+        viewport = self._render(eye, turn, face, shown, segment)
+        pixels = np.empty((face.rows, face.columns, 3), np.uint8)
+        self._mujoco.mjr_readPixels(pixels, None, viewport, self._context)
+        return pixels
+
+    def _render(
+        self, eye: Array, turn: Array, face: Face, shown: NDArray[np.bool_], segment: bool
+    ) -> Any:
         self._activate()
         mujoco, scene, context = self._mujoco, self._scene, self._context
         if (context.offWidth, context.offHeight) != (face.columns, face.rows):
@@ -199,6 +215,4 @@ class Stage:
         mujoco.mjr_render(viewport, scene, context)
         # A render uploads the first `nskin` skins, and those that stand still need it only once.
         scene.nskin = self._moving
-        pixels = np.empty((face.rows, face.columns, 3), np.uint8)
-        mujoco.mjr_readPixels(pixels, None, viewport, context)
-        return pixels
+        return viewport

@@ -6,9 +6,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from nav_wam_ros.policies.unitrack.control import MAX_RANGE, RAYS
-from nav_wam_ros.policies.unitrack.encoder import COLUMNS
-from nav_wam_ros.policies.unitrack.layers import RingBlock, mlp
+from nav_wam_ros.policies.encoder import COLUMNS
+from nav_wam_ros.policies.layers import RingBlock, mlp
+from nav_wam_ros.policies.rays import MAX_RANGE, RAYS
 
 CELLS = RAYS // COLUMNS
 """Each patch is read out as CELLS x CELLS cells."""

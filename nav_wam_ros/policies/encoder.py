@@ -5,6 +5,7 @@ angle, which reaches further down to the floor for the same number of patches.
 """
 
 import math
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -15,12 +16,25 @@ from torch import Tensor
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.geometry import Array
 from nav_wam_ros.core.projection import Pixels, Projection, Strip, sample_rows, shrink
+from nav_wam_ros.core.settings import Settings, setting
 from nav_wam_ros.policies.backbones import Dino, Siglip
 from nav_wam_ros.policies.runtime import Runtime
-from nav_wam_ros.policies.unitrack.config import UniTrackConfig
 
 COLUMNS = 36
 PATCH_DEGREES = 360 / COLUMNS
+
+
+@dataclass(frozen=True)
+class EncoderConfig(Settings):
+    """The frozen encoders, and the band of the strip that they see."""
+
+    dino: str = setting("facebook/dinov2-small", "Hub id or folder of the DINO encoder")
+    dino_layers: int = setting(10, "How many of its layers run", (1, 64))
+    siglip: str = setting("google/siglip-base-patch16-224", "Hub id or folder of SigLIP")
+    siglip_features: bool = setting(False, "Join SigLIP's features to DINO's on every tick")
+    feature_width: int = setting(384, "The size of a patch's features", (1, 8192))
+    top: float = setting(40.0, "Elevation of the top of the encoded band (degrees)", (10, 70))
+    rows: int = setting(10, "Rows of 10° patches in that band", (2, 14))
 
 
 def band_rows(projection: Projection, top: float, height: int, width: int) -> Array:
@@ -49,7 +63,7 @@ def band(strip: Strip, top: float, height: int, width: int) -> Pixels:
 class Encoder:
     """DINO, and SigLIP beside it where the config asks. SigLIP loads when first used."""
 
-    def __init__(self, config: UniTrackConfig, runtime: Runtime) -> None:
+    def __init__(self, config: EncoderConfig, runtime: Runtime) -> None:
         self._config, self._runtime = config, runtime
         self._dino = Dino(config.dino, config.dino_layers, runtime)
 
