@@ -47,10 +47,17 @@ class Dino:
         self.patch: int = self._model.config.patch_size
 
     @torch.no_grad()
-    def __call__(self, images: Pixels) -> Tensor:
-        """Images (B, H, W, 3) to features (B, H / patch, W / patch, C)."""
+    def __call__(self, images: Pixels, tap: int | None = None) -> Tensor:
+        """Images (B, H, W, 3) to features (B, H / patch, W / patch, C).
+
+        With `tap`, the output of that layer follows, which makes 2 C.
+        """
         rows, columns = images.shape[1] // self.patch, images.shape[2] // self.patch
-        tokens: Tensor = self._model(_normalise(images, self._MEAN, self._STD, self._runtime))[0]
+        pixels = _normalise(images, self._MEAN, self._STD, self._runtime)
+        output = self._model(pixels, output_hidden_states=tap is not None)
+        tokens: Tensor = output[0]
+        if tap is not None:
+            tokens = torch.cat([tokens, output.hidden_states[tap]], dim=-1)
         return tokens[:, -rows * columns :].reshape(len(images), rows, columns, -1).float()
 
 

@@ -25,16 +25,22 @@ PATCH_DEGREES = 360 / COLUMNS
 
 
 @dataclass(frozen=True)
-class EncoderConfig(Settings):
-    """The frozen encoders, and the band of the strip that they see."""
+class BandConfig(Settings):
+    """The frozen DINO encoder, and the band of the strip that it sees."""
 
     dino: str = setting("facebook/dinov2-small", "Hub id or folder of the DINO encoder")
     dino_layers: int = setting(10, "How many of its layers run", (1, 64))
-    siglip: str = setting("google/siglip-base-patch16-224", "Hub id or folder of SigLIP")
-    siglip_features: bool = setting(False, "Join SigLIP's features to DINO's on every tick")
     feature_width: int = setting(384, "The size of a patch's features", (1, 8192))
     top: float = setting(40.0, "Elevation of the top of the encoded band (degrees)", (10, 70))
     rows: int = setting(10, "Rows of 10° patches in that band", (2, 14))
+
+
+@dataclass(frozen=True)
+class EncoderConfig(BandConfig):
+    """The same, with SigLIP."""
+
+    siglip: str = setting("google/siglip-base-patch16-224", "Hub id or folder of SigLIP")
+    siglip_features: bool = setting(False, "Join SigLIP's features to DINO's on every tick")
 
 
 def band_rows(projection: Projection, top: float, height: int, width: int) -> Array:

@@ -2,11 +2,15 @@
 
 import re
 from pathlib import Path
+from typing import Literal, get_args
 
 from nav_wam_ros.core.errors import NavWamError
+from nav_wam_ros.core.files import read_json
 
 CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "model.safetensors"
+
+Family = Literal["unitrack", "uninav"]
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # Inside the package when installed, and beside it in a checkout.
@@ -39,6 +43,23 @@ def locate_model(name: str | Path) -> Path:
         if not (folder / file).is_file():
             raise NavWamError(f"{folder} is not a checkpoint folder: it has no {file}")
     return folder
+
+
+def checkpoint_format(family: Family) -> str:
+    """The name of the format that this family's checkpoints have."""
+    return f"{family}-checkpoint"
+
+
+def model_family(name: str | Path) -> Family:
+    """Whether a model follows people (`unitrack`) or drives to photos (`uninav`)."""
+    file = locate_model(name) / CONFIG_FILE
+    document = read_json(file)
+    families: tuple[Family, ...] = get_args(Family)
+    for family in families:
+        if isinstance(document, dict) and document.get("format") == checkpoint_format(family):
+            return family
+    formats = " or ".join(map(checkpoint_format, families))
+    raise NavWamError(f"{file} is not in the {formats} format")
 
 
 def download(hub_id: str) -> Path:

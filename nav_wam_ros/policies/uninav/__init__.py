@@ -1,0 +1,1 @@
+"""UniNav: drive to where a photo was taken."""
