@@ -70,13 +70,23 @@ class Strip:
         return np.stack([self.pixels.take(view, axis=1, mode="wrap") for view in columns])
 
 
-def check_panorama(image: Pixels) -> None:
-    """Refuse anything but a 2:1 uint8 RGB image. An odd width may be a pixel off."""
+def check_pixels(image: Pixels, kind: str) -> None:
+    """Refuse anything but a uint8 RGB image. `kind` names it in the message."""
     if not isinstance(image, np.ndarray) or image.dtype != np.uint8 or image.shape[2:] != (3,):
         found = f"{image.dtype} {image.shape}" if isinstance(image, np.ndarray) else type(image)
-        raise NavWamError(f"a panorama must be a uint8 array of (height, width, 3), not {found}")
+        raise NavWamError(f"a {kind} must be a uint8 array of (height, width, 3), not {found}")
+
+
+def is_two_to_one(width: int, height: int) -> bool:
+    """Whether this is the shape of a panorama. An odd width may be a pixel off."""
+    return height > 0 and abs(width - 2 * height) <= 1
+
+
+def check_panorama(image: Pixels) -> None:
+    """Refuse anything but a 2:1 uint8 RGB image."""
+    check_pixels(image, "panorama")
     height, width = image.shape[:2]
-    if height == 0 or abs(width - 2 * height) > 1:
+    if not is_two_to_one(width, height):
         raise NavWamError(f"the image is {width}x{height}, but a 360° panorama must be 2:1")
 
 
@@ -106,3 +116,13 @@ def project(panorama: Pixels, projection: Projection) -> Strip:
     height = projection.width // 2
     rows = (0.5 - np.arctan(projection.row_slopes()) / math.pi) * height
     return Strip(sample_rows(shrink(panorama, projection.width, height), rows), projection)
+
+
+def unproject(strip: Strip) -> Pixels:
+    """The 2:1 panorama of a strip, as wide as it is, and black where the strip has nothing."""
+    top, bottom, height = strip.projection.top, strip.projection.bottom, strip.projection.width // 2
+    slopes = np.tan((0.5 - (np.arange(height) + 0.5) / height) * math.pi)
+    rows = (top - slopes.clip(bottom, top)) / (top - bottom) * strip.projection.height
+    panorama = sample_rows(strip.pixels, rows)
+    panorama[(slopes > top) | (slopes < bottom)] = 0
+    return panorama
