@@ -12,7 +12,7 @@ PACKAGE = Path(__file__).parents[1] / "nav_wam_ros"
 MAY_IMPORT = {
     "core": "",
     "camera": "core",
-    "policies": "core",
+    "policies": "core camera",
     "sim": "core camera",
     "drawing": "core sim",
     "data": "core camera sim",

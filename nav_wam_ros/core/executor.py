@@ -14,7 +14,7 @@ from nav_wam_ros.core.controller import STILL, Velocity, track
 from nav_wam_ros.core.gate import Gate, Request
 from nav_wam_ros.core.geometry import Array
 from nav_wam_ros.core.odometry import OdometryTrack
-from nav_wam_ros.core.plan import Answer, Task
+from nav_wam_ros.core.plan import Answer, AnyTask, PhotoTask, Task
 from nav_wam_ros.core.settings import ExecutorSettings
 from nav_wam_ros.core.status import GoalRefusedError, Outcome, Reason, State
 
@@ -30,7 +30,10 @@ class Command:
 
 @dataclass
 class Goal:
-    """A goal that began with its first answer at `began`. It is over once it has an `outcome`."""
+    """A goal that began with its first answer at `began`. It is over once it has an `outcome`.
+
+    `max_duration` seconds later, following is complete, and driving to a photo has timed out.
+    """
 
     gate: Gate
     patience: safety.Patience
@@ -55,18 +58,19 @@ class Executor:
         self._velocity = STILL
         self._last_end = Reason.NONE
 
-    def start(self, task: Task, now: float, max_duration: float = 0.0) -> Goal:
-        """Pre-empt any running goal with `task`, for `max_duration` seconds (0: the default)."""
+    def start(self, task: AnyTask, now: float, timeout: float = 0.0) -> Goal:
+        """Pre-empt any running goal with `task`, for at most `timeout` seconds (0: the default)."""
         if self._inputs.emergency_stop:
             raise GoalRefusedError(Reason.EMERGENCY_STOP, Reason.EMERGENCY_STOP.text)
-        if not 0.0 <= max_duration < math.inf:
+        if not 0.0 <= timeout < math.inf:
+            name = "max_duration" if isinstance(task, Task) else "timeout"
             raise GoalRefusedError(
-                Reason.INVALID_GOAL,
-                f"max_duration must be finite and not negative, not {max_duration}",
+                Reason.INVALID_GOAL, f"{name} must be finite and not negative, not {timeout}"
             )
         self.stop(Reason.PREEMPTED)
-        patience = safety.Patience(self.settings, now)
-        self.goal = Goal(Gate(task), patience, max_duration or self.settings.max_duration)
+        gate = Gate(task)
+        patience = safety.Patience(self.settings, gate, now)
+        self.goal = Goal(gate, patience, timeout or self.settings.duration(task))
         return self.goal
 
     def stop(self, reason: Reason, message: str = "") -> None:
@@ -106,8 +110,14 @@ class Executor:
 
     def on_answer(self, request: Request, answer: Answer, now: float) -> None:
         """Take the policy's answer. One that is repeated or for an earlier goal is dropped."""
-        if self.goal and self.goal.gate.take(request, answer) and self.goal.began is None:
-            self.goal.began = now
+        goal = self.goal
+        if not (goal and goal.gate.take(request, answer)):
+            return
+        if goal.began is None:
+            goal.began = now
+        if isinstance(task := goal.gate.task, PhotoTask) and goal.gate.arrived:
+            place = "the photo" if len(task.photos) == 1 else "the end of the route"
+            self.stop(Reason.NONE, f"arrived at {place}")
 
     def on_failure(self, request: Request, message: str) -> None:
         """The policy could not answer `request`: its goal aborts."""
@@ -148,8 +158,11 @@ class Executor:
         reason = safety.input_fault(self._inputs, self.settings, now) or safety.plan_fault(
             goal.gate, self.settings, now
         )
-        if goal.elapsed(now) >= goal.max_duration and goal.gate.target:
+        over = goal.elapsed(now) >= goal.max_duration
+        if over and isinstance(goal.gate.task, PhotoTask):
+            self.stop(Reason.TIMEOUT, f"the robot did not arrive within {goal.max_duration:g} s")
+        elif over and goal.gate.target:
             self.stop(Reason.NONE, f"followed the person for {goal.max_duration:g} s")
-        elif goal.elapsed(now) >= goal.max_duration or goal.patience.is_spent(reason, now):
+        elif over or goal.patience.is_spent(reason, now):
             self.stop(Reason.PLAN_LATE if reason is Reason.SEARCHING else reason)
         return reason

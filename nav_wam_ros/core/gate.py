@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass
 import numpy as np
 
 from nav_wam_ros.core.geometry import Array, compose
-from nav_wam_ros.core.plan import HORIZONS, TICK, Answer, Target, Task
+from nav_wam_ros.core.plan import HORIZONS, TICK, Answer, AnyTask, Target
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,7 +16,7 @@ class Request:
     The image was taken at the time `stamp`, from `pose` in the odometry frame.
     """
 
-    task: Task
+    task: AnyTask
     first: bool
     horizon: int
     stamp: float
@@ -40,23 +40,30 @@ class Gate:
     """The requests and answers of one goal. One request is open at a time.
 
     `answer` is the newest sound answer and `answered` its request; `invalid` says that the one
-    after it was unsound. `found` stays true once the person has been seen.
+    after it was unsound. `answers` counts the sound ones. `found` stays true once there has been a
+    target.
     """
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: AnyTask) -> None:
         self.task = task
         self.chunk: Chunk | None = None
         self.open: Request | None = None
         self.answered: Request | None = None
         self.answer: Answer | None = None
         self.invalid = False
+        self.answers = 0
         self.found = False
         self._first = True
 
     @property
     def target(self) -> Target | None:
-        """The person in the newest answered image."""
+        """The person or place in the newest answered image."""
         return self.answer.target if self.answer else None
+
+    @property
+    def arrived(self) -> bool:
+        """Whether the running chunk says that the robot is where it should be."""
+        return self.chunk is not None and self.chunk.arrived
 
     def ask(self, stamp: float, pose: Array) -> Request | None:
         """The request for an image, or None while another is open."""
@@ -78,6 +85,7 @@ class Gate:
             self.chunk = None
             return True
         self.answered, self.answer = request, answer
+        self.answers += 1
         self.found |= answer.target is not None
         if answer.target is None:
             self.chunk = None

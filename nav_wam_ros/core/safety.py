@@ -5,10 +5,17 @@ from dataclasses import dataclass
 
 from nav_wam_ros.core.controller import STILL, Velocity
 from nav_wam_ros.core.gate import Gate
+from nav_wam_ros.core.plan import PhotoTask, Task
 from nav_wam_ros.core.settings import ExecutorSettings
 from nav_wam_ros.core.status import Reason
 
 INPUT_FAULTS = (Reason.INFERENCE_UNAVAILABLE, Reason.CAMERA_STALE, Reason.ODOMETRY_STALE)
+
+MIN_ANSWERS = 3
+"""However slow the policy is, it sees this many images before `place_timeout` ends a goal."""
+
+SCAN_TIME = 0.25
+"""Seconds that a searching policy may need for each keyframe of a route."""
 
 
 @dataclass
@@ -38,11 +45,14 @@ def plan_fault(gate: Gate, settings: ExecutorSettings, now: float) -> Reason:
         return Reason.PLAN_INVALID
     if gate.answer is None:
         return Reason.SEARCHING
-    if gate.target is None:
+    following = isinstance(gate.task, Task)
+    if gate.target is None and following:
         return Reason.PERSON_LOST if gate.found else Reason.PERSON_NOT_FOUND
+    if gate.target is None:
+        return Reason.GOAL_LOST if gate.found else Reason.GOAL_NOT_FOUND
     if not gate.is_fresh(now, settings.plan_timeout):
         return Reason.PLAN_LATE
-    if gate.target.distance < settings.min_distance:
+    if following and gate.target.distance < settings.min_distance:
         return Reason.PERSON_TOO_NEAR
     return Reason.NONE
 
@@ -65,13 +75,15 @@ class Patience:
     Only driving restarts the count, so no alternation of reasons keeps a goal waiting for ever.
     """
 
-    def __init__(self, settings: ExecutorSettings, now: float) -> None:
-        self._settings = settings
+    def __init__(self, settings: ExecutorSettings, gate: Gate, now: float) -> None:
+        self._settings, self._gate = settings, gate
+        self._photos = len(gate.task.photos) if isinstance(gate.task, PhotoTask) else 0
         self._accepted = now
         self._loading = True
         self._connected = False
         self._stopped_since: float | None = None
         self._faulty_since: float | None = None
+        self._unplaced_since: float | None = None
 
     def is_spent(self, reason: Reason, now: float) -> bool:
         """Note that `reason` holds at `now`, and say whether the goal must abort with it."""
@@ -83,10 +95,14 @@ class Patience:
         faulty = reason in INPUT_FAULTS
         self._connected |= not faulty
         self._faulty_since = _since(self._faulty_since, faulty and self._connected, now)
+        unplaced = reason is Reason.GOAL_NOT_FOUND and self._photos == 1
+        self._unplaced_since = _since(self._unplaced_since, unplaced, now)
+        hopeless_since = self._unplaced_since if self._gate.answers >= MIN_ANSWERS else None
         return any(
             since is not None and now - since > timeout
             for since, timeout in (
-                (self._stopped_since, self._settings.search_timeout),
+                (self._stopped_since, max(self._settings.search_timeout, self._photos * SCAN_TIME)),
+                (hopeless_since, self._settings.place_timeout),
                 (self._faulty_since, self._settings.fault_timeout),
             )
         )

@@ -1,11 +1,12 @@
 """Settings, declared once with their ranges. ROS parameters and launch arguments come from them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
 from nav_wam_ros.core.controller import Limits
 from nav_wam_ros.core.errors import NavWamError
-from nav_wam_ros.core.plan import TICK, Task
+from nav_wam_ros.core.plan import TICK, AnyTask, PhotoTask, Task
 
 Value = TypeVar("Value", bool, int, float, str)
 
@@ -60,7 +61,7 @@ class ExecutorSettings(Settings):
         5.0, "Abort after this long without camera, odometry or inference (s)", (0.5, 60.0)
     )
     search_timeout: float = setting(
-        20.0, "Abort after this long without the person and a fresh plan (s)", (1.0, 300.0)
+        20.0, "Abort after this long without a target and a fresh plan (s)", (1.0, 300.0)
     )
     start_timeout: float = setting(
         120.0, "How long a new goal waits for the model to load (s)", (1.0, 3600.0)
@@ -68,12 +69,31 @@ class ExecutorSettings(Settings):
     max_duration: float = setting(
         600.0, "How long to follow when the goal does not say (s)", (1.0, 86400.0)
     )
+    place_timeout: float = setting(
+        3.0, "Abort after this long if a single photo has never been placed (s)", (0.5, 300.0)
+    )
+    photo_timeout: float = setting(
+        120.0, "Time to reach a photo when the goal does not say (s)", (1.0, 86400.0)
+    )
+    keyframe_timeout: float = setting(
+        10.0, "What each further keyframe of a route adds to that time (s)", (0.1, 600.0)
+    )
 
     def task(self, instruction: str, distance: float = 0.0) -> Task:
         """The task for this robot. A `distance` (m) of zero takes the default."""
         return Task(instruction, distance or Task.distance, self.camera_height, self.max_speed)
 
-    def limits(self, task: Task) -> Limits:
+    def photo_task(self, photos: Sequence[bytes]) -> PhotoTask:
+        """The task of driving this robot to one photo, or along several."""
+        return PhotoTask(tuple(photos), self.camera_height, self.max_speed)
+
+    def duration(self, task: AnyTask) -> float:
+        """The seconds that `task` may take when its goal does not say."""
+        if isinstance(task, Task):
+            return self.max_duration
+        return self.photo_timeout + self.keyframe_timeout * (len(task.photos) - 1)
+
+    def limits(self, task: AnyTask) -> Limits:
         """The robot's limits, slowed further if `task` asks for it."""
         return Limits(
             max_speed=min(self.max_speed, task.max_speed),

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import Enum, IntEnum
 
 from nav_wam_ros.core.errors import NavWamError
+from nav_wam_ros.core.plan import AnyTask, Task
 
 
 class State(Enum):
@@ -29,6 +30,7 @@ class Reason(IntEnum):
     SHUTDOWN = 5
     SOURCE_ENDED = 6
     SECOND_SERVER = 7
+    TIMEOUT = 8
     CAMERA_STALE = 10
     ODOMETRY_STALE = 11
     INFERENCE_UNAVAILABLE = 20
@@ -39,6 +41,8 @@ class Reason(IntEnum):
     PERSON_LOST = 31
     PERSON_TOO_NEAR = 32
     SEARCHING = 33
+    GOAL_NOT_FOUND = 40
+    GOAL_LOST = 41
 
     @property
     def text(self) -> str:
@@ -55,6 +59,7 @@ _TEXTS = {
     Reason.SHUTDOWN: "the executor is shutting down",
     Reason.SOURCE_ENDED: "the source has ended",
     Reason.SECOND_SERVER: "another graph serves this action: stop it, or use another namespace",
+    Reason.TIMEOUT: "the robot did not arrive in time",
     Reason.CAMERA_STALE: "no image is arriving from the camera",
     Reason.ODOMETRY_STALE: "no valid odometry is arriving",
     Reason.INFERENCE_UNAVAILABLE: "the inference node is not ready",
@@ -64,8 +69,18 @@ _TEXTS = {
     Reason.PERSON_NOT_FOUND: "nobody who fits the instruction has been found",
     Reason.PERSON_LOST: "the person is lost",
     Reason.PERSON_TOO_NEAR: "the person is too near",
-    Reason.SEARCHING: "looking for the person",
+    Reason.SEARCHING: "looking for the person or place",
+    Reason.GOAL_NOT_FOUND: "nothing in view matches the photo or route",
+    Reason.GOAL_LOST: "the view no longer matches the photo or route",
 }
+
+
+def describe(task: AnyTask) -> str:
+    """A task in a few words."""
+    if isinstance(task, Task):
+        return task.instruction
+    count = len(task.photos)
+    return "drive to the photo" if count == 1 else f"repeat a route of {count} keyframes"
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,16 @@
 """What the pictures show of one tick."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 
 import numpy as np
 
 from nav_wam_ros.core.executor import Goal
-from nav_wam_ros.core.geometry import Array, compose, relative
-from nav_wam_ros.core.plan import Plan, Target, Task
+from nav_wam_ros.core.geometry import Array, compose, relative, wrap_angle
+from nav_wam_ros.core.plan import AnyTask, Place, Plan, Target, Task
 from nav_wam_ros.core.safety import may_move
-from nav_wam_ros.core.status import Reason
+from nav_wam_ros.core.status import Reason, describe
 
 Colour = tuple[int, int, int]
 
@@ -34,19 +34,30 @@ class ChunkState(Enum):
 class Annotation:
     """`waypoints` (K, 3) and `target` are in the frame of the image. `note` explains a stop."""
 
-    task: Task
+    task: AnyTask
     state: ChunkState
     waypoints: Array
     target: Target | None
     note: str = ""
 
+    @property
+    def caption(self) -> str:
+        """The task in words, with the keyframe (counted from 0) that a route has reached."""
+        if isinstance(self.target, Place) and not isinstance(self.task, Task):
+            last = len(self.task.photos) - 1
+            if last:
+                return f"route: at keyframe {self.target.keyframe}, the last is {last}"
+        return describe(self.task)
+
     @classmethod
-    def of_plan(cls, task: Task, plan: Plan) -> "Annotation":
+    def of_plan(cls, task: AnyTask, plan: Plan) -> "Annotation":
         """A plan on the image that it was made from."""
+        following = isinstance(task, Task)
         if plan.target is None:
-            return cls(task, ChunkState.STOPPED, np.empty((0, 3)), None, "nobody in view fits")
-        note = "at the following distance" if plan.arrived else ""
-        return cls(task, ChunkState.NEW, plan.waypoints, plan.target, note)
+            note = "nobody in view fits" if following else Reason.GOAL_NOT_FOUND.text
+            return cls(task, ChunkState.STOPPED, np.empty((0, 3)), None, note)
+        there = "at the following distance" if following else "arrived"
+        return cls(task, ChunkState.NEW, plan.waypoints, plan.target, there if plan.arrived else "")
 
     @classmethod
     def of_goal(cls, goal: Goal, reason: Reason, pose: Array) -> "Annotation":
@@ -59,12 +70,16 @@ class Annotation:
         waypoints = relative(pose, gate.chunk.path[1:]) if gate.chunk else np.empty((0, 3))
         target = gate.target
         if target and gate.answered:
-            x, y, _ = relative(pose, compose(gate.answered.pose, target_pose(target)))
-            target = Target(math.atan2(y, x), math.hypot(x, y), target.confidence)
-        return cls(gate.task, state, waypoints, target, reason.text)
+            x, y, yaw = relative(pose, compose(gate.answered.pose, target_pose(target)))
+            target = replace(target, bearing=math.atan2(y, x), distance=math.hypot(x, y))
+            if isinstance(target, Place):
+                target = replace(target, heading=wrap_angle(float(yaw)))
+        arrived = gate.arrived and not isinstance(gate.task, Task)
+        return cls(gate.task, state, waypoints, target, "arrived" if arrived else reason.text)
 
 
 def target_pose(target: Target) -> Array:
-    """Where `target` stands (3,), in the frame of its image. The yaw is zero."""
+    """Where `target` stands (3,), in the frame of its image. A person's yaw is zero."""
     x, y = math.cos(target.bearing), math.sin(target.bearing)
-    return np.array([x * target.distance, y * target.distance, 0.0])
+    yaw = target.heading if isinstance(target, Place) else 0.0
+    return np.array([x * target.distance, y * target.distance, yaw])

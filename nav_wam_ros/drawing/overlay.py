@@ -4,14 +4,16 @@ import math
 
 import numpy as np
 
-from nav_wam_ros.core.geometry import Array
-from nav_wam_ros.core.plan import Target
+from nav_wam_ros.core.geometry import Array, compose
+from nav_wam_ros.core.plan import Place, Target
 from nav_wam_ros.core.projection import VIEWS, Pixels, Projection, Strip, bearing_column
 from nav_wam_ros.drawing import pen
-from nav_wam_ros.drawing.annotation import TARGET_COLOUR, Annotation
+from nav_wam_ros.drawing.annotation import TARGET_COLOUR, Annotation, Colour, target_pose
 
 _PERSON_HEIGHT = 1.75
 _PERSON_HALF_WIDTH = 0.35
+_DART = np.array([[0.35, 0, 0], [-0.2, 0.2, 0], [-0.08, 0, 0], [-0.2, -0.2, 0], [0.35, 0, 0]])
+"""The outline that marks a place on the floor, in metres, pointing the way that its photo faced."""
 _NEAREST = 0.1
 """Metres. Points on the floor that are nearer lie far below every strip."""
 
@@ -20,8 +22,10 @@ def draw_overlay(strip: Strip, annotation: Annotation) -> Pixels:
     """A copy of the strip's pixels with `annotation` on it."""
     image = strip.pixels.copy()
     unit = strip.projection.width / 1024
-    if annotation.target:
-        _draw_target(image, strip.projection, annotation.target, annotation, unit)
+    if isinstance(annotation.target, Place):
+        _draw_place(image, strip.projection, annotation.target, annotation, unit)
+    elif annotation.target:
+        _draw_person(image, strip.projection, annotation.target, annotation, unit)
     if len(annotation.waypoints):
         _draw_waypoints(image, strip.projection, annotation, unit)
     _draw_captions(image, annotation, unit)
@@ -39,7 +43,39 @@ def _rows(slopes: Array, projection: Projection) -> Array:
     return (projection.top - slopes) / (projection.top - projection.bottom) * projection.height
 
 
-def _draw_target(
+def _floor_line(
+    image: Pixels,
+    projection: Projection,
+    corners: Array,
+    camera_height: float,
+    colour: Colour,
+    thickness: float,
+) -> None:
+    """Join `corners` (N, 2) on the floor. A straight line is a curve, and may cross the seam."""
+    dense = np.linspace(corners[:-1], corners[1:], 8, axis=1).reshape(-1, 2)
+    # The point under the camera has no bearing.
+    path = floor_pixels(dense[dense.any(axis=1)], camera_height, projection)
+    path[:, 0] = np.unwrap(path[:, 0], period=projection.width)
+    for shift in (-projection.width, 0, projection.width):
+        pen.line(image, path + np.array([shift, 0]), colour, thickness)
+
+
+def _draw_place(
+    image: Pixels, projection: Projection, place: Place, annotation: Annotation, unit: float
+) -> None:
+    """A dart on the floor where the photo was taken, under a pin, and the way that it faced."""
+    height, pose = annotation.task.camera_height, target_pose(place)
+    column = bearing_column(place.bearing, projection.width)
+    horizon, floor = _rows(np.array([0.0, -height / max(place.distance, _NEAREST)]), projection)
+    for colour, thickness in ((pen.INK, 4 * unit), (TARGET_COLOUR, 2 * unit)):
+        _floor_line(image, projection, compose(pose, _DART)[:, :2], height, colour, thickness)
+        pen.line(image, [(column, horizon), (column, floor)], colour, thickness)
+    turn = f"{abs(math.degrees(place.heading)):.0f} deg {'left' if place.heading > 0 else 'right'}"
+    words = f"{place.distance:.1f} m, facing {turn}"
+    pen.label(image, words, column, horizon - 11 * unit, 11 * unit, TARGET_COLOUR)
+
+
+def _draw_person(
     image: Pixels, projection: Projection, target: Target, annotation: Annotation, unit: float
 ) -> None:
     """Brackets round a person of average size, on both sides of the seam."""
@@ -63,13 +99,8 @@ def _draw_waypoints(
     """The path on the floor, and an arrow at the final heading, which shows a turn on the spot."""
     colour, height = annotation.state.colour, annotation.task.camera_height
     points = annotation.waypoints[:, :2]
-    # A straight line on the floor is a curve on the strip, and may cross the seam.
-    corners = np.vstack([np.zeros(2), points])
-    dense = np.linspace(corners[:-1], corners[1:], 8, axis=1).reshape(-1, 2)
-    path = floor_pixels(dense[1:], height, projection)
-    path[:, 0] = np.unwrap(path[:, 0], period=projection.width)
-    for shift in (-projection.width, 0, projection.width):
-        pen.line(image, path + np.array([shift, 0]), colour, 3 * unit)
+    if points.any():
+        _floor_line(image, projection, np.vstack([np.zeros(2), points]), height, colour, 3 * unit)
     for dot in floor_pixels(points, height, projection):
         pen.circle(image, dot, 6 * unit, pen.INK)
         pen.circle(image, dot, 4.5 * unit, colour)
@@ -87,8 +118,8 @@ def _draw_captions(image: Pixels, annotation: Annotation, unit: float) -> None:
     state = pen.shorten(state, size, width * 0.55)
     left = width - margin - pen.text_width(state, size)
     pen.text(image, state, left, bar / 2, size, annotation.state.colour)
-    instruction = pen.shorten(annotation.task.instruction, size, left - 3 * margin)
-    pen.text(image, instruction, margin, bar / 2, size, pen.WHITE)
+    caption = pen.shorten(annotation.caption, size, left - 3 * margin)
+    pen.text(image, caption, margin, bar / 2, size, pen.WHITE)
     columns = [bearing_column(index * math.pi / 2, width) for index in range(len(VIEWS))]
     for name, column in (*zip(VIEWS, columns, strict=True), ("back", width)):
         pen.label(image, name, column, height - 11 * unit, 10 * unit, pen.INK)

@@ -258,7 +258,7 @@ def test_a_policy_that_never_answers_ends_as_a_late_plan():
 def test_loading_the_model_has_its_own_patience_and_is_not_part_of_the_duration(loads):
     rig = Rig()
     rig.executor.on_inference(False)
-    goal = rig.executor.start(TASK, 0.0, max_duration=5.0)
+    goal = rig.executor.start(TASK, 0.0, timeout=5.0)
     rig.run(100.0)
     assert (rig.command.state, rig.requests) == (State.STARTING, [])
     rig.executor.on_inference(loads)
