@@ -91,10 +91,22 @@ def _check_length(file: BinaryIO) -> int:
 
 
 def is_panorama(pixels: Pixels) -> bool:
-    """Whether an image shows all round: it is 2:1, and its left and right edges join."""
+    """Whether an image shows all round: it is 2:1, and its left and right edges join.
+
+    A door frame may stand right on the seam, but it reaches neither straight up nor straight down.
+    So it is enough that the edges join there.
+    """
     if not is_two_to_one(pixels.shape[1], pixels.shape[0]):
         return False
     image = shrink(pixels, 256, 128).astype(np.float32)
-    seam = np.abs(image[:, 0] - image[:, -1]).mean()
-    steps = np.abs(np.diff(image, axis=1)).mean(axis=(0, 2))
-    return bool(seam <= 1.5 * steps.max())
+    # The step in colour from each column to the one before it. The first is over the seam.
+    steps = np.abs(image - np.roll(image, 1, axis=1)).mean(axis=2)
+    seam, inner = steps[:, 0], steps[:, 1:]
+    if seam.mean() <= 1.4 * inner.mean():
+        return True
+    contrast = np.abs(image - np.roll(image, 128, axis=1)).mean() + 1
+    return bool(
+        all(seam[rows].mean() < 5 * (inner[rows].mean() + 0.5) for rows in np.s_[:12, -12:])
+        and seam[np.r_[:8, -8:0]].mean() < 0.2 * contrast
+        and seam.mean() < 2.5 * inner.mean(axis=0).max()
+    )
