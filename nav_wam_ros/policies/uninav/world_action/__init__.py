@@ -1,0 +1,1 @@
+"""UniNav's world-action model: one flow for waypoints, camera poses and future frames."""
