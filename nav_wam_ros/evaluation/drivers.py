@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Literal, Protocol
 
@@ -84,7 +85,8 @@ def open_driver(
 ) -> Iterator[Driver]:
     """The driver of one episode. A policy gets a camera, whose looks may come from `assets`."""
     if isinstance(who, str):
-        yield PrivilegedDriver(Expert(episode).plan if who == "expert" else straight_plan, gate)
+        straight = partial(straight_plan, distance=episode.distance)
+        yield PrivilegedDriver(Expert(episode).plan if who == "expert" else straight, gate)
         return
 
     # Imported here, as the baselines need no renderer.

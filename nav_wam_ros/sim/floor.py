@@ -7,7 +7,7 @@ import numpy as np
 from scipy.ndimage import map_coordinates
 
 from nav_wam_ros.core.geometry import Array
-from nav_wam_ros.sim.world import World
+from nav_wam_ros.sim.world import Box, Round, World
 
 CELL = 0.05
 """The spacing of the clearance map."""
@@ -29,8 +29,19 @@ def disc_spans(discs: Array, origin: Point, angles: Array) -> tuple[Array, Array
     return along - half, along + half
 
 
-def _rounded_box_distance(shape: Array, x: Array | float, y: Array | float) -> Array:
-    """The signed distance to footprints (7, ...): x, y, cos, sin, half length and width, radius."""
+def footprints(items: Sequence[Box | Round]) -> Array:
+    """(7, N) rounded rectangles: x, y, cos, sin, half length and width, radius."""
+    rows = [
+        (one.x, one.y, math.cos(one.yaw), math.sin(one.yaw), one.length / 2, one.width / 2, 0.0)
+        if isinstance(one, Box)
+        else (one.x, one.y, 1.0, 0.0, 0.0, 0.0, one.radius)
+        for one in items
+    ]
+    return np.array(rows).reshape(-1, 7).T.copy()
+
+
+def footprint_distance(shape: Array, x: Array | float, y: Array | float) -> Array:
+    """The signed distance from (x, y) to a `shape` (7, ...), as `footprints` gives them."""
     dx, dy = x - shape[0], y - shape[1]
     along = np.abs(dx * shape[2] + dy * shape[3]) - shape[4]
     across = np.abs(dy * shape[2] - dx * shape[3]) - shape[5]
@@ -42,14 +53,9 @@ class Floor:
     """The footprints of a world. `map[i, j]` is the clearance at (i, j) * CELL, up to REACH."""
 
     def __init__(self, world: World) -> None:
-        boxes = [
-            (box.x, box.y, math.cos(box.yaw), math.sin(box.yaw), box.length / 2, box.width / 2, 0.0)
-            for box in world.boxes
-        ]
-        rounds = [(item.x, item.y, 1.0, 0.0, 0.0, 0.0, item.radius) for item in world.rounds]
-        self._shapes = np.array(boxes + rounds).reshape(-1, 7).T.copy()
-        self._boxes = self._shapes[:6, : len(boxes)]
-        self._discs = self._shapes[[0, 1, 6], len(boxes) :].T
+        self._shapes = footprints([*world.boxes, *world.rounds])
+        self._boxes = self._shapes[:6, : len(world.boxes)]
+        self._discs = self._shapes[[0, 1, 6], len(world.boxes) :].T
         self._heights = np.array(
             [box.height for box in world.boxes] + [item.height for item in world.rounds]
         )
@@ -61,12 +67,12 @@ class Floor:
             half_y = abs(sin) * length + abs(cos) * width + radius + REACH
             i = slice(*xs.searchsorted((x - half_x, x + half_x)))
             j = slice(*ys.searchsorted((y - half_y, y + half_y)))
-            distance = _rounded_box_distance(shape, xs[i, None], ys[j])
+            distance = footprint_distance(shape, xs[i, None], ys[j])
             np.minimum(self.map[i, j], distance, out=self.map[i, j])
 
     def distance(self, x: float, y: float) -> float:
         """The exact distance to the nearest footprint; negative inside one."""
-        return float(_rounded_box_distance(self._shapes, x, y).min(initial=math.inf))
+        return float(footprint_distance(self._shapes, x, y).min(initial=math.inf))
 
     def clearance(self, x: float, y: float) -> float:
         """`distance` from the map: much quicker, right to half a CELL, and at most REACH."""
@@ -80,10 +86,10 @@ class Floor:
         """`clearance` at each of `points` (N, 2)."""
         return np.asarray(map_coordinates(self.map, points.T / CELL, order=1))
 
-    def ranges(self, origin: Point, angles: Array) -> Array:
-        """The distance to the first footprint along each of `angles`; infinite if there is none."""
+    def ranges(self, origin: Point, angles: Array, above: float = 0.0) -> Array:
+        """The distance along each of `angles` to the first thing taller than `above`, or inf."""
         enter, leave = self._spans(origin, angles)
-        hits = np.where(leave > np.maximum(enter, 0.0), enter, math.inf)
+        hits = np.where((leave > np.maximum(enter, 0.0)) & (self._heights > above), enter, math.inf)
         return np.asarray(np.maximum(hits.min(axis=1, initial=math.inf), 0.0))
 
     def sees(

@@ -1,18 +1,19 @@
 """Seeded episodes of following a person."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal, get_args
 
 import numpy as np
 
 from nav_wam_ros.core.errors import NavWamError
-from nav_wam_ros.core.geometry import Array, wrap_angle
+from nav_wam_ros.core.geometry import wrap_angle
+from nav_wam_ros.sim.episode import CAMERA_HEIGHTS, Episode, draw_faults, episode_rng
 from nav_wam_ros.sim.floor import Point
 from nav_wam_ros.sim.layouts import make_world
 from nav_wam_ros.sim.routes import Roadmap, roadmap_of
 from nav_wam_ros.sim.walks import Walk, cross, pace, wander
-from nav_wam_ros.sim.world import SIGHT_HEIGHTS, Split, World, person_post
+from nav_wam_ros.sim.world import SIGHT_HEIGHTS, Split, person_post
 
 Setting = Literal["single", "crowd"]
 Sector = Literal["front", "side", "behind", "seam"]
@@ -29,49 +30,23 @@ SECTORS: dict[Sector, tuple[float, float]] = {
 """The person's first bearing, in degrees to either side."""
 
 
-@dataclass(frozen=True)
-class Drift:
-    """Odometry errors: shares of the distance and of the turn, and radians per metre."""
+@dataclass(frozen=True, kw_only=True)
+class FollowEpisode(Episode):
+    """The first of `walks` is the target's, who is to be followed at `distance` metres."""
 
-    distance: float = 0.0
-    turn: float = 0.0
-    veer: float = 0.0
-
-
-@dataclass(frozen=True)
-class FollowEpisode:
-    """A world, the robot's `start` pose in it, and one walk for each person, the target first.
-
-    With `heading_lag`, a quick turn leaves the camera up to `lag_residual` (rad) behind.
-    """
-
-    seed: int
-    split: Split
     setting: Setting
-    world: World
-    start: Array = field(compare=False)
-    walks: tuple[Walk, ...] = field(repr=False)
     start_sector: Sector
-    camera_height: float
-    heading_lag: bool
-    lag_residual: float
-    drift: Drift
-    duration: float
     distance: float = 1.5
-    max_speed: float = 1.5
 
 
 def follow_episode(seed: int, split: Split, setting: Setting = "single") -> FollowEpisode:
     """The episode of `seed`. Each split and setting has random streams of its own."""
-    for name, value, choices in (("split", split, Split), ("setting", setting, Setting)):
-        if value not in get_args(choices):
-            raise NavWamError(f"{name} must be {' or '.join(get_args(choices))}, not {value!r}")
-    if seed < 0:
-        raise NavWamError(f"seed must be 0 or more, not {seed}")
-    stream = (get_args(Split).index(split), get_args(Setting).index(setting))
-    rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=stream))
+    if setting not in get_args(Setting):
+        raise NavWamError(f"setting must be {' or '.join(get_args(Setting))}, not {setting!r}")
+    rng = episode_rng(seed, split, get_args(Setting).index(setting))
     # These are drawn once, so that retries cannot favour the easy values.
-    camera_height, gap, length = rng.uniform((0.4, 1.5, 15.1), (1.3, 4.0, 30.0)).tolist()
+    camera_height = rng.uniform(*CAMERA_HEIGHTS)
+    gap, length = rng.uniform((1.5, 15.1), (4.0, 30.0)).tolist()
     others = int(rng.integers(3, 6)) if setting == "crowd" else 0
     scene = None
     while scene is None:
@@ -91,10 +66,8 @@ def follow_episode(seed: int, split: Split, setting: Setting = "single") -> Foll
         walks=walks,
         start_sector=sector,
         camera_height=camera_height,
-        heading_lag=(seed + seed // len(SECTORS)) % 2 == 1,
-        lag_residual=math.radians(rng.uniform(3.0, 8.0)),
-        drift=Drift(*rng.normal(0.0, (0.02, 0.02, 0.008)).tolist()),
         duration=walks[0].duration + WAIT,
+        **draw_faults(rng, seed),
     )
 
 

@@ -89,6 +89,14 @@ class Roadmap:
 
     def route(self, start: Point, goal: Point, people: Sequence[Point] = ()) -> Array:
         """A smooth line (N, 2) round things and `people`; a straight one if there is no way."""
+        _, before = self.reach(start, goal, people)
+        points = np.concatenate([[start], self.trace(before, self.node(goal))[1:-1], [goal]])
+        return self.relax(resample(points, 0.2), 8, people)
+
+    def reach(
+        self, source: Point, goal: Point, people: Sequence[Point] = ()
+    ) -> tuple[Array, NDArray[np.int32]]:
+        """A `search` round `people` that goes little farther than it must to find `goal`."""
         cost = None
         if people:
             cost = self.cost.copy()
@@ -97,13 +105,24 @@ class Roadmap:
                 gaps = np.hypot(*(self.points[near] - person).T) - PERSON_RADIUS
                 # People move on, so one in a doorway is worth no long way round.
                 cost[near] = np.maximum(cost[near], np.minimum(_cost(gaps), 3.5))
-        end = self.node(goal)
-        for limit in (1.0 + 1.8 * np.hypot(start[0] - goal[0], start[1] - goal[1]), 25.0, np.inf):
-            totals, before = self.search(start, limit, cost)
-            if np.isfinite(totals[end]):
+        for limit in (1.0 + 1.8 * np.hypot(source[0] - goal[0], source[1] - goal[1]), 25.0, np.inf):
+            totals, before = self.search(source, limit, cost)
+            if np.isfinite(totals[self.node(goal)]):
                 break
-        points = np.concatenate([[start], self.trace(before, end)[1:-1], [goal]])
-        return self.relax(resample(points, 0.2), 8, people)
+        return totals, before
+
+    def shortest(self, start: Array, goal: Array) -> Array:
+        """The corners (N, 2) of the shortest way for the robot's disc, with no room to spare."""
+        _, before = self.search(start, cost=np.where(self.clearance >= ROBOT_RADIUS, 1.0, np.inf))
+        rest = np.concatenate([self.trace(before, self.node(goal))[1:-1], [goal[:2]]])
+        corners = [start[:2]]
+        while len(rest):
+            lines = (resample(np.array([corners[-1], point]), CELL) for point in rest)
+            free = [self.floor.clearances(line).min() >= ROBOT_RADIUS for line in lines]
+            farthest = np.flatnonzero(free).max(initial=0)
+            corners.append(rest[farthest])
+            rest = rest[farthest + 1 :]
+        return np.array(corners)
 
     def relax(self, points: Array, rounds: int, people: Sequence[Point] = ()) -> Array:
         """Pull evenly spaced `points` taut between their ends, while things push them away."""

@@ -9,6 +9,7 @@ from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.geometry import Array, wrap_angle
 from nav_wam_ros.core.plan import TICK
 from nav_wam_ros.core.projection import column_bearings
+from nav_wam_ros.sim.episode import Episode
 from nav_wam_ros.sim.follow import FollowEpisode
 from nav_wam_ros.sim.routes import roadmap_of
 from nav_wam_ros.sim.walker import Walker
@@ -48,7 +49,7 @@ class Simulation:
     objects stop the robot.
     """
 
-    def __init__(self, episode: FollowEpisode) -> None:
+    def __init__(self, episode: Episode) -> None:
         self.episode = episode
         self.time = 0.0
         self.velocity = STILL
@@ -77,13 +78,14 @@ class Simulation:
 
     @property
     def people(self) -> list[PersonState]:
-        """Everyone, the target first."""
+        """Everyone, any target first."""
         return [walker.state for walker in self._walkers]
 
     @property
     def finished(self) -> bool:
-        """Whether the robot collided or time is up. Delays to the target add to the time."""
-        return self.collided or self._walkers[0].clock >= self.episode.duration
+        """Whether the robot collided or time is up. Delays to a target add to the time."""
+        clock = self._walkers[0].clock if isinstance(self.episode, FollowEpisode) else self.time
+        return self.collided or clock >= self.episode.duration
 
     def step(self, command: Velocity, dt: float = TICK) -> None:
         """Hold `command` for `dt` seconds. The base follows it as fast as its limits allow."""

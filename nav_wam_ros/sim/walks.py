@@ -100,13 +100,21 @@ def _covered(roadmap: Roadmap, line: Array, radius: float) -> Array:
 
 
 def wander(
-    rng: np.random.Generator, roadmap: Roadmap, start: Point, length: float, shun: Point
+    rng: np.random.Generator,
+    roadmap: Roadmap,
+    start: Point,
+    length: float,
+    shun: Point,
+    memory: float = math.inf,
 ) -> Array | None:
-    """A route (N, 2) of `length` from place to new place, round `shun`; None after a dead end."""
+    """A route (N, 2) of `length` from place to new place, round `shun`; None after a dead end.
+
+    It keeps away from its own last `memory` metres.
+    """
     base = np.where(roadmap.clearance >= 0.35, roadmap.cost, np.inf)
     base = base * (1.0 + 5.0 * _covered(roadmap, np.array([shun]), 0.8))
     legs = [np.array([start])]
-    for _ in range(14):
+    for _ in range(max(14, round(length / 2.2))):
         trail = np.concatenate(legs)
         arc = arc_lengths(trail)
         if arc[-1] >= 1.12 * length:
@@ -116,7 +124,8 @@ def wander(
             return route[: arc.searchsorted(length)]
         cost = base
         if len(legs) > 1:
-            cost = np.where(_covered(roadmap, trail[arc < arc[-1] - 1.5], 1.1), np.inf, base)
+            recent = trail[(arc < arc[-1] - 1.5) & (arc > arc[-1] - memory)]
+            cost = np.where(_covered(roadmap, recent, 1.1), np.inf, base)
         totals, before = roadmap.search(trail[-1], 18.0, cost)
         goals = np.flatnonzero(
             (totals > 5.0) & (totals + cost < np.inf) & (roadmap.clearance > 0.7)

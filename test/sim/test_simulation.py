@@ -8,7 +8,8 @@ from nav_wam_ros.core.controller import STILL, Velocity
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.geometry import relative, wrap_angle
 from nav_wam_ros.core.plan import TICK
-from nav_wam_ros.sim.follow import Drift, follow_episode
+from nav_wam_ros.sim.episode import Drift
+from nav_wam_ros.sim.follow import follow_episode
 from nav_wam_ros.sim.score import FollowScore
 from nav_wam_ros.sim.simulation import Simulation
 from nav_wam_ros.sim.walks import Walk
