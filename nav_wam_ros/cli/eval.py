@@ -3,12 +3,17 @@
 examples:
   nav-wam eval follow --episodes 50 --setting single
   nav-wam eval follow --driver expert --json
+  nav-wam eval image-goal --episodes 100
+  nav-wam eval image-goal --goal other
+  nav-wam eval route --episodes 20 --videos failures
   nav-wam eval photos cases.jsonl
 """
 
 import argparse
 import os
+from dataclasses import asdict, fields
 from pathlib import Path
+from typing import Any
 
 from nav_wam_ros.cli import options
 from nav_wam_ros.core.plan import Task
@@ -21,26 +26,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the benchmarks and their options."""
     benchmarks = parser.add_subparsers(title="benchmarks", metavar="BENCHMARK", required=True)
 
-    follow = benchmarks.add_parser("follow", help="follow a person through simulated episodes")
-    follow.description = "Follow a person in the simulator. An interrupted run resumes by itself."
-    follow.set_defaults(benchmark=_follow)
-    for flag, least, default, meaning in (
-        ("--episodes", 1, 50, "how many episodes"),
-        ("--seed", 0, 0, "runs with different seeds share no episodes"),
-        ("--workers", 1, min(len(os.sched_getaffinity(0)), 2), "processes, of one thread each"),
+    follow = _add_simulated(benchmarks, "follow", "follow a person", 50, "unitrack-edge")
+    _add_choice(follow, "--setting", ("single", "crowd"), "the person alone, or among others")
+    for task, what, episodes in (
+        ("image-goal", "drive to where a photo was taken", 100),
+        ("route", "repeat a taught route", 20),
     ):
-        kind, text = options.at_least(least), f"{meaning} (default: {default})"
-        follow.add_argument(flag, type=kind, default=default, metavar="N", help=text)
-    for flag, choices, meaning in (
-        ("--setting", ("single", "crowd"), "the person alone, or among others"),
-        ("--split", ("test", "train"), "use train for tuning"),
-        ("--driver", ("policy", "expert", "straight"), "the last two know the true state"),
-        ("--gate", ("wac", "always", "fourth"), "replan on WAC's word, every tick or every fourth"),
-    ):
-        text = f"{meaning} (default: {choices[0]})"
-        follow.add_argument(flag, choices=choices, default=choices[0], help=text)
-    follow.add_argument("--assets", type=Path, metavar="DIR", help="avatars and textures")
-    follow.add_argument("--videos", type=Path, metavar="DIR", help="save failed episodes here")
+        place = _add_simulated(benchmarks, task, what, episodes, "uninav-edge")
+        _add_choice(place, "--goal", ("own", "other"), "another episode's goal is to be refused")
 
     photos = benchmarks.add_parser("photos", help="find described people in real panoramas")
     photos.description = (
@@ -51,10 +44,45 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     photos.set_defaults(benchmark=_photos)
     photos.add_argument("cases", type=Path, metavar="CASES.jsonl", help="the labelled cases")
     options.add_robot_options(photos)
+    options.add_model_options(photos)
+    options.add_json_option(photos)
 
-    for benchmark in (follow, photos):
-        options.add_model_options(benchmark)
-        options.add_json_option(benchmark)
+
+def _add_simulated(
+    benchmarks: "argparse._SubParsersAction[Any]", task: str, what: str, episodes: int, model: str
+) -> argparse.ArgumentParser:
+    """The parser of one task in the simulator, with the options that all of them have."""
+    parser: argparse.ArgumentParser = benchmarks.add_parser(task, help=f"{what} in the simulator")
+    parser.description = (
+        f"{what.capitalize()} in the simulator. An interrupted run resumes by itself."
+    )
+    for flag, least, default, meaning in (
+        ("--episodes", 1, episodes, "how many episodes"),
+        ("--seed", 0, 0, "runs with different seeds share no episodes"),
+        ("--workers", 1, min(len(os.sched_getaffinity(0)), 2), "processes, of one thread each"),
+    ):
+        kind, text = options.at_least(least), f"{meaning} (default: {default})"
+        parser.add_argument(flag, type=kind, default=default, metavar="N", help=text)
+    for flag, choices, meaning in (
+        ("--split", ("test", "train"), "use train for tuning"),
+        ("--driver", ("policy", "expert", "straight"), "the last two know the true state"),
+        ("--gate", ("wac", "always", "fourth"), "replan on WAC's word, every tick or every fourth"),
+        ("--view", ("all", "forward"), "the policy sees all round, or the forward 90 degrees"),
+    ):
+        _add_choice(parser, flag, choices, meaning)
+    parser.add_argument("--assets", type=Path, metavar="DIR", help="avatars and textures")
+    parser.add_argument("--videos", type=Path, metavar="DIR", help="save failed episodes here")
+    options.add_model_options(parser)
+    options.add_json_option(parser)
+    parser.set_defaults(benchmark=_simulated, task=task, model=model)
+    return parser
+
+
+def _add_choice(
+    parser: argparse.ArgumentParser, flag: str, choices: tuple[str, ...], meaning: str
+) -> None:
+    text = f"{meaning} (default: {choices[0]})"
+    parser.add_argument(flag, choices=choices, default=choices[0], help=text)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -63,25 +91,25 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _follow(args: argparse.Namespace) -> None:
+def _simulated(args: argparse.Namespace) -> None:
     # Imported here, as photographs need no simulator.
-    from nav_wam_ros.evaluation import follow
+    from nav_wam_ros.evaluation.benchmark import Options, episode_seeds, evaluate
+    from nav_wam_ros.evaluation.follow import FollowOptions
+    from nav_wam_ros.evaluation.place import PlaceOptions
 
-    names = ("setting", "split", "driver", "gate", "model", "device")
-    chosen = {name: getattr(args, name) for name in names}
-    assets = args.assets and args.assets.resolve()
-    seeds = follow.episode_seeds(args.seed, args.episodes)
-    results = follow.evaluate_follow(
-        follow.FollowOptions(**chosen, assets=assets), seeds, args.workers, args.videos
-    )
+    kind = FollowOptions if args.task == "follow" else PlaceOptions
+    given = {field.name: getattr(args, field.name) for field in fields(kind)}
+    chosen: Options[Any] = kind(**given | {"assets": args.assets and args.assets.resolve()})
+    seeds = episode_seeds(args.seed, args.episodes)
+    results = evaluate(chosen, seeds, args.workers, args.videos)
     records = []
     with options.progress(len(seeds), "episode") as bar:
         for record in results:
             records.append(record)
             bar.set_postfix(successes=sum(one.success for one in records), refresh=False)
             bar.update()
-    report = follow.FollowReport(sorted(records, key=lambda record: record.seed))
-    settings = chosen | {"seed": args.seed, "assets": assets and str(assets)}
+    report = chosen.report(sorted(records, key=lambda record: record.seed))
+    settings = asdict(chosen) | {"seed": args.seed, "assets": chosen.assets and str(chosen.assets)}
     options.report(args, report.document() | {"options": settings}, str(report))
 
 

@@ -1,4 +1,4 @@
-"""The robot, its plan and the people, from above."""
+"""The robot, its plan, the people and the goal, from above."""
 
 import math
 from collections.abc import Sequence
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nav_wam_ros.core.geometry import Array, compose, relative
+from nav_wam_ros.core.plan import Place
 from nav_wam_ros.core.projection import Pixels
 from nav_wam_ros.drawing import pen
 from nav_wam_ros.drawing.annotation import TARGET_COLOUR, Annotation, Colour, target_pose
@@ -17,6 +18,7 @@ _GRID: Colour = (58, 65, 76)
 _WALL: Colour = (190, 196, 205)
 _OBJECT: Colour = (98, 106, 120)
 _BYSTANDER: Colour = (190, 140, 220)
+_TRAIL: Colour = (150, 122, 44)
 _FAINT: Colour = (150, 158, 170)
 
 _WORLD_SPAN = 12.0
@@ -72,23 +74,34 @@ def draw_local(annotation: Annotation, size: int) -> Pixels:
 
 
 def draw_world(
-    world: World, robot: Sequence[Array], people: Sequence[Array], annotation: Annotation, size: int
+    world: World,
+    robot: Sequence[Array],
+    people: Sequence[Array],
+    annotation: Annotation,
+    size: int,
+    photos: Array | None = None,
 ) -> Pixels:
     """A simulated world about the robot, `size` pixels square, with y up.
 
     `robot` holds the true poses (3,) of every tick so far, and `people` those of the people (P, 3),
-    of whom the first is to be followed. The ring marks where the policy sees that person.
+    of whom the first is to be followed, unless there are `photos` (K, 3) to drive to. The ring
+    marks where the policy sees its person or place.
     """
     pose = robot[-1]
     canvas = _Canvas.blank(size, np.array([pose[0], pose[1], math.pi / 2]), _WORLD_SPAN)
     _draw_fixtures(canvas, world)
-    trails = np.array(people)
-    pen.line(canvas.image, canvas.pixels(trails[:, 0]), (150, 122, 44), 2 * canvas.unit)
+    trails, following = np.array(people), photos is None or not len(photos)
+    if photos is not None and not following:
+        for photo in photos[:-1]:
+            pen.circle(canvas.image, canvas.pixels(photo), 2.5 * canvas.unit, _TRAIL)
+        canvas.body(photos[-1], ROBOT_RADIUS, TARGET_COLOUR)
+    elif trails.size:
+        pen.line(canvas.image, canvas.pixels(trails[:, 0]), _TRAIL, 2 * canvas.unit)
     pen.line(canvas.image, canvas.pixels(np.array(robot)), _FAINT, 2 * canvas.unit)
     for index, person in enumerate(trails[-1]):
-        canvas.body(person, PERSON_RADIUS, _BYSTANDER if index else TARGET_COLOUR)
+        canvas.body(person, PERSON_RADIUS, TARGET_COLOUR if following and not index else _BYSTANDER)
     _draw_robot(canvas, pose, annotation)
-    canvas.caption("robot: white, person: yellow, grid: 1 m")
+    canvas.caption(f"robot: white, {'person' if following else 'goal'}: yellow, grid: 1 m")
     return canvas.image
 
 
@@ -108,11 +121,14 @@ def _draw_fixtures(canvas: _Canvas, world: World) -> None:
 
 
 def _draw_robot(canvas: _Canvas, pose: Array, annotation: Annotation) -> None:
-    """The robot at `pose`, with its plan and the place where it sees the person."""
+    """The robot at `pose`, with its plan and the place where it sees its target."""
     image, unit, colour = canvas.image, canvas.unit, annotation.state.colour
     if target := annotation.target:
-        centre = canvas.pixels(compose(pose, target_pose(target)))
-        pen.circle(image, centre, 0.36 * canvas.scale, TARGET_COLOUR, max(1, round(2 * unit)))
+        seen, thickness = compose(pose, target_pose(target)), max(1, round(2 * unit))
+        pen.circle(image, canvas.pixels(seen), 0.36 * canvas.scale, TARGET_COLOUR, thickness)
+        if isinstance(target, Place):
+            heading = compose(seen, np.array([[0.36, 0, 0], [0.75, 0, 0]]))
+            pen.line(image, canvas.pixels(heading), TARGET_COLOUR, thickness)
     if len(annotation.waypoints):
         path = compose(pose, annotation.waypoints)
         pen.line(image, canvas.pixels(path), colour, 2 * unit)

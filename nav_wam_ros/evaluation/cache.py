@@ -4,13 +4,17 @@ import hashlib
 import json
 import os
 import platform
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from importlib import metadata
 from pathlib import Path
+from typing import Generic, TypeVar
 
 from nav_wam_ros.core.files import cache_folder
 from nav_wam_ros.evaluation.episode import EpisodeRecord
+from nav_wam_ros.evaluation.place_episode import PlaceRecord
+
+AnyRecord = TypeVar("AnyRecord", bound=EpisodeRecord | PlaceRecord)
 
 _PACKAGE = Path(__file__).parents[1]
 
@@ -28,21 +32,21 @@ def fingerprint(options: object, folders: Sequence[Path]) -> str:
     return digest.hexdigest()[:16]
 
 
-class EpisodeCache:
+class EpisodeCache(Generic[AnyRecord]):
     """One small file for each episode, in a folder named `key` under the user's cache."""
 
-    def __init__(self, key: str) -> None:
-        self.key = key
+    def __init__(self, key: str, record: Callable[..., AnyRecord]) -> None:
+        self.key, self._record = key, record
         self.folder = cache_folder("eval") / key
         self.folder.mkdir(parents=True, exist_ok=True)
 
-    def load(self, seed: int) -> EpisodeRecord | None:
+    def load(self, seed: int) -> AnyRecord | None:
         """The record of an episode, or None if it is missing or was cut short."""
         try:
-            return EpisodeRecord(**json.loads((self.folder / f"{seed}.json").read_bytes()))
+            return self._record(**json.loads((self.folder / f"{seed}.json").read_bytes()))
         except (FileNotFoundError, ValueError):
             return None
 
-    def save(self, record: EpisodeRecord) -> None:
+    def save(self, record: AnyRecord) -> None:
         """Keep `record`."""
         (self.folder / f"{record.seed}.json").write_text(json.dumps(asdict(record)))

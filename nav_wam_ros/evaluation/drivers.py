@@ -12,15 +12,20 @@ import numpy as np
 
 from nav_wam_ros.core.controller import Velocity
 from nav_wam_ros.core.geometry import Array, relative
-from nav_wam_ros.core.plan import HORIZONS, Answer, Plan, Target, Task, TickPolicy
-from nav_wam_ros.core.projection import Projection, Strip
+from nav_wam_ros.core.plan import HORIZONS, Answer, AnyTask, Foreseer, Plan, Target, TickPolicy
+from nav_wam_ros.core.projection import Pixels, Projection, Strip, column_bearings
+from nav_wam_ros.sim.driver import PlaceExpert, has_reached, straight_to
 from nav_wam_ros.sim.expert import Expert, straight_plan
 from nav_wam_ros.sim.follow import FollowEpisode
+from nav_wam_ros.sim.guide import Guide, PlaceEpisode, photo_poses
 from nav_wam_ros.sim.simulation import Simulation
 
 Baseline = Literal["expert", "straight"]
 GateMode = Literal["wac", "always", "fourth"]
 """When to replan: when WAC says so, on every tick, or on every fourth tick."""
+
+View = Literal["all", "forward"]
+"""What a policy sees: all round, or the forward 90 degrees with the rest black."""
 
 PROJECTION = Projection(width=1024)
 
@@ -40,7 +45,7 @@ class PolicyDriver:
     instruction: str
     look: Callable[[Simulation], Strip]
 
-    def start(self, task: Task) -> None:
+    def start(self, task: AnyTask) -> None:
         """Forget the last episode."""
         self.policy.trust_chunks = self.gate == "fourth"
         self.policy.start(task)
@@ -49,6 +54,11 @@ class PolicyDriver:
         """The answer for the present tick, and the image that it is about."""
         strip = self.look(sim)
         return self.policy.tick(strip, 0 if self.gate == "always" else horizon), strip
+
+    def foresight(self) -> Pixels | None:
+        """The views expected along the newest plan, if the policy can picture them."""
+        work = self.policy.foresight() if isinstance(self.policy, Foreseer) else None
+        return work() if work else None
 
 
 @dataclass(frozen=True)
@@ -59,18 +69,38 @@ class PrivilegedDriver:
     gate: GateMode
     instruction: str = "follow the person"
 
-    def start(self, task: Task) -> None:
+    def start(self, task: AnyTask) -> None:
         """It has no memory to clear."""
 
     def answer(self, sim: Simulation, horizon: int, pending: Velocity) -> tuple[Answer, None]:
         """The answer for the present tick, during which the command `pending` runs."""
-        person = sim.people[0]
-        x, y, _ = relative(sim.pose, np.array([person.x, person.y, 0.0]))
-        target = Target(math.atan2(y, x), math.hypot(x, y), 1.0)
+        target = self._target(sim)
         if self.gate == "fourth" and 0 < horizon < HORIZONS:
             return Answer(None, target), None
         waypoints = self.plan(sim, pending)
-        return Answer(Plan(waypoints, target, not waypoints.any()), target), None
+        return Answer(Plan(waypoints, target, self._arrived(sim, waypoints)), target), None
+
+    def _target(self, sim: Simulation) -> Target:
+        person = sim.people[0]
+        x, y, _ = relative(sim.pose, np.array([person.x, person.y, 0.0]))
+        return Target(math.atan2(y, x), math.hypot(x, y), 1.0)
+
+    def _arrived(self, sim: Simulation, waypoints: Array) -> bool:
+        return not waypoints.any()
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlaceDriver(PrivilegedDriver):
+    """The same for photos, whose true poses the `guide` knows."""
+
+    guide: Guide
+
+    def _target(self, sim: Simulation) -> Target:
+        self.guide.update(sim.pose)
+        return self.guide.place(sim.pose)
+
+    def _arrived(self, sim: Simulation, waypoints: Array) -> bool:
+        return not self.guide.passing and has_reached(sim, self.guide.goal)
 
 
 Driver = PolicyDriver | PrivilegedDriver
@@ -78,32 +108,54 @@ Driver = PolicyDriver | PrivilegedDriver
 
 @contextmanager
 def open_driver(
-    episode: FollowEpisode,
+    episode: FollowEpisode | PlaceEpisode,
     who: GatedPolicy | Baseline,
     gate: GateMode = "wac",
     assets: Path | None = None,
+    view: View = "all",
 ) -> Iterator[Driver]:
     """The driver of one episode. A policy gets a camera, whose looks may come from `assets`."""
     if isinstance(who, str):
-        straight = partial(straight_plan, distance=episode.distance)
-        yield PrivilegedDriver(Expert(episode).plan if who == "expert" else straight, gate)
+        yield _baseline(episode, who, gate)
         return
 
     # Imported here, as the baselines need no renderer.
-    from nav_wam_ros.sim.render.camera import SimCamera
+    from nav_wam_ros.sim.goal_photos import open_camera
 
-    with SimCamera(
-        episode.world,
-        len(episode.walks),
-        episode.camera_height,
-        episode.seed,
-        episode.split,
-        assets,
-        PROJECTION.width,
-    ) as camera:
-        yield PolicyDriver(
-            who,
-            gate,
-            camera.instruction,
-            lambda sim: camera.strip(sim.camera_pose, sim.people, PROJECTION),
-        )
+    with open_camera(episode, assets, PROJECTION.width) as camera:
+
+        def look(sim: Simulation) -> Strip:
+            strip = camera.strip(sim.camera_pose, sim.people, PROJECTION)
+            if view == "forward":
+                strip.pixels[:, np.abs(column_bearings(PROJECTION.width)) > math.pi / 4] = 0
+            return strip
+
+        yield PolicyDriver(who, gate, camera.instruction, look)
+
+
+def photos_for(
+    episode: PlaceEpisode, who: GatedPolicy | Baseline, assets: Path | None = None
+) -> tuple[bytes, ...]:
+    """The goal as `who` gets it. A baseline looks at no photo, so its are empty."""
+    if isinstance(who, str):
+        return (b"",) * len(photo_poses(episode))
+
+    from nav_wam_ros.sim.goal_photos import task_photos
+
+    return task_photos(episode, assets)
+
+
+def _baseline(
+    episode: FollowEpisode | PlaceEpisode, who: Baseline, gate: GateMode
+) -> PrivilegedDriver:
+    if isinstance(episode, FollowEpisode):
+        straight = partial(straight_plan, distance=episode.distance)
+        return PrivilegedDriver(Expert(episode).plan if who == "expert" else straight, gate)
+    guide, expert = Guide(episode, shortcut=who == "straight"), PlaceExpert(episode)
+
+    def plan(sim: Simulation, pending: Velocity) -> Array:
+        if who == "straight":
+            return straight_to(sim, pending, guide.goal)
+        return expert.plan(sim, pending, guide.goal, guide.passing)
+
+    return PlaceDriver(plan, gate, guide=guide)

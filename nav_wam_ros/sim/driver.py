@@ -135,15 +135,13 @@ class PlaceExpert:
         return roadmap.relax(resample(points, 0.2)[: round(_SIGHT / 0.2)], 8, people)
 
 
-def straight_to(
-    sim: Simulation, pending: Velocity | None, goal: Array, passing: bool = False
-) -> Array:
+def straight_to(sim: Simulation, pending: Velocity | None, goal: Array) -> Array:
     """As `PlaceExpert.plan`, but straight at `goal` whatever is in the way."""
     x, y, _ = goal.tolist()
 
     def travel(pose: Pose, velocity: Velocity, time: float) -> Velocity:
         bearing = bearing_to(pose, x, y)
-        speed = CRUISE if passing else _stopping_speed(math.hypot(x - pose[0], y - pose[1]))
+        speed = _stopping_speed(math.hypot(x - pose[0], y - pose[1]))
         return Velocity(speed * ramp(abs(bearing), 0.6, 0.1), TURN_GAIN * bearing)
 
-    return imagine(sim, pending, travel if passing else _Approach(goal, travel), PLACE_WAYPOINTS)
+    return imagine(sim, pending, _Approach(goal, travel), PLACE_WAYPOINTS)

@@ -6,6 +6,7 @@ import numpy as np
 
 from nav_wam_ros.core.geometry import Array, relative, wrap_angle
 from nav_wam_ros.core.plan import Place
+from nav_wam_ros.sim.episode import Episode
 from nav_wam_ros.sim.image_goal import ImageGoalEpisode
 from nav_wam_ros.sim.taught_route import RouteEpisode
 
@@ -14,11 +15,21 @@ PlaceEpisode = ImageGoalEpisode | RouteEpisode
 _LEAD = 0.7  # m; a keyframe that is nearer counts as passed
 
 
-class Guide:
-    """The robot is at keyframe `at`, and drives to the pose `goal`: through it, if `passing`."""
+def photo_poses(episode: Episode) -> Array:
+    """Where an episode's photos were taken (K, 3), in order. Following has none."""
+    if isinstance(episode, RouteEpisode):
+        return episode.keyframes
+    return episode.goal[None] if isinstance(episode, ImageGoalEpisode) else np.empty((0, 3))
 
-    def __init__(self, episode: PlaceEpisode) -> None:
-        self._poses = episode.keyframes if isinstance(episode, RouteEpisode) else episode.goal[None]
+
+class Guide:
+    """The robot is at keyframe `at`, and drives to the pose `goal`: through it, if `passing`.
+
+    With `shortcut`, only the last photo counts.
+    """
+
+    def __init__(self, episode: PlaceEpisode, shortcut: bool = False) -> None:
+        self._poses = photo_poses(episode)[-1 if shortcut else 0 :]
         self.at = self._next = 0
         self.update(episode.start)
 

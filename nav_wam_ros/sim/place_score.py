@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from nav_wam_ros.core.geometry import Array, wrap_angle
+from nav_wam_ros.core.status import Reason
 from nav_wam_ros.sim.guide import PlaceEpisode
 from nav_wam_ros.sim.routes import arc_lengths, resample, roadmap_of
 from nav_wam_ros.sim.simulation import Simulation
@@ -24,6 +25,12 @@ GOAL_RADIUS, GOAL_ANGLE = 0.5, math.radians(30.0)
 ROUTE_RADIUS = 0.75
 
 _DTW_SPACING = 0.25
+_ENDINGS: dict[Reason, Ending] = {
+    Reason.NONE: "arrived",
+    Reason.GOAL_NOT_FOUND: "not_found",
+    Reason.GOAL_LOST: "lost",
+    Reason.TIMEOUT: "timeout",
+}
 
 
 @dataclass(frozen=True)
@@ -46,6 +53,11 @@ class PlaceResult:
     def spl(self) -> float:
         """Success, weighted by the length of the path."""
         return self.success * (self.shortest / self.driven if self.driven > self.shortest else 1.0)
+
+
+def ending_of(reason: Reason) -> Ending:
+    """The ending of an episode whose goal ended for `reason`."""
+    return _ENDINGS.get(reason, "aborted")
 
 
 def judge(episode: PlaceEpisode, sim: Simulation, ending: Ending) -> PlaceOutcome:

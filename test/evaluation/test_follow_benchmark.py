@@ -9,10 +9,11 @@ from red_policy import RedPolicy, load_red_policy, red_panorama
 
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.projection import Projection, project
-from nav_wam_ros.evaluation import cache, follow
+from nav_wam_ros.evaluation import benchmark, cache
+from nav_wam_ros.evaluation.benchmark import episode_seeds, evaluate
 from nav_wam_ros.evaluation.drivers import PolicyDriver, open_driver
 from nav_wam_ros.evaluation.episode import EpisodeRecord, run_episode
-from nav_wam_ros.evaluation.follow import FollowOptions, FollowReport, evaluate_follow
+from nav_wam_ros.evaluation.follow import FollowOptions, FollowReport
 from nav_wam_ros.evaluation.workers import map_unordered
 from nav_wam_ros.sim.follow import follow_episode
 
@@ -79,20 +80,20 @@ def test_a_policy_that_finds_nobody_fails_over_the_full_episode(episode):
 
 
 def test_workers_and_resuming_change_no_result(tmp_path, monkeypatch):
-    alone = list(evaluate_follow(STRAIGHT, range(3), 1))
+    alone = list(evaluate(STRAIGHT, range(3), 1))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "other"))
-    assert set(evaluate_follow(STRAIGHT, range(3), 2)) == set(alone)
+    assert set(evaluate(STRAIGHT, range(3), 2)) == set(alone)
 
     (STRAIGHT.open_cache().folder / "1.json").write_text('{"cut sho')
     asked = []
-    monkeypatch.setattr(follow, "map_unordered", lambda _, jobs, __: asked.extend(jobs) or [])
-    assert set(evaluate_follow(STRAIGHT, range(4))) == {one for one in alone if one.seed != 1}
+    monkeypatch.setattr(benchmark, "map_unordered", lambda _, jobs, __: asked.extend(jobs) or [])
+    assert set(evaluate(STRAIGHT, range(4))) == {one for one in alone if one.seed != 1}
     assert asked == [1, 3]
 
 
 def test_a_failed_episode_of_a_policy_is_rendered_and_filmed(tmp_path, model):
     options = FollowOptions(split="train", model=str(model))
-    (record,) = evaluate_follow(options, [0], 1, tmp_path / "videos", load_red_policy)
+    (record,) = evaluate(options, [0], 1, tmp_path / "videos", load_red_policy)
     (video,) = (tmp_path / "videos").iterdir()
     assert video.name.startswith(f"episode-0-{record.outcome}-")
     with av.open(video) as container:
@@ -115,7 +116,7 @@ def test_the_cache_key_follows_options_model_assets_and_source(tmp_path, monkeyp
 
 
 def test_runs_with_different_seeds_share_no_episode():
-    assert not set(follow.episode_seeds(0, 500)) & set(follow.episode_seeds(1, 500))
+    assert not set(episode_seeds(0, 500)) & set(episode_seeds(1, 500))
 
 
 def test_an_error_ends_the_other_workers_at_once():
