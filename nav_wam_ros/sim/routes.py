@@ -114,8 +114,14 @@ class Roadmap:
     def shortest(self, start: Array, goal: Array) -> Array:
         """The corners (N, 2) of the shortest way for the robot's disc, with no room to spare."""
         _, before = self.search(start, cost=np.where(self.clearance >= ROBOT_RADIUS, 1.0, np.inf))
-        rest = np.concatenate([self.trace(before, self.node(goal))[1:-1], [goal[:2]]])
-        corners = [start[:2]]
+        line = np.concatenate([[start[:2]], self.trace(before, self.node(goal))[1:-1], [goal[:2]]])
+        for _ in range(4):
+            line = self._cut_corners(resample(line, 0.1)[::-1])
+        return line
+
+    def _cut_corners(self, line: Array) -> Array:
+        """From each corner, go straight to the farthest point of `line` that the robot can."""
+        corners, rest = [line[0]], line[1:]
         while len(rest):
             lines = (resample(np.array([corners[-1], point]), CELL) for point in rest)
             free = [self.floor.clearances(line).min() >= ROBOT_RADIUS for line in lines]

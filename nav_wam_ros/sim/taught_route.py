@@ -81,13 +81,13 @@ def stretch_of(rng: np.random.Generator, episode: RouteEpisode, length: float) -
 
 
 def _teach(rng: np.random.Generator, world: World, length: float) -> Array | None:
-    """Poses along a drive of `length` that ends well away from its start; None if none is found."""
+    """Poses along a drive of `length` that ends away from its earlier parts, if one is found."""
     roadmap = roadmap_of(world)
     spots = roadmap.points[roadmap.clearance > 0.6]
     for _ in range(3):
         x, y = spots[rng.integers(len(spots))].tolist()
         line = wander(rng, roadmap, (x, y), length, _NOWHERE, _MEMORY)
-        if line is not None and math.dist(line[0], line[-1]) > 3.0:
+        if line is not None and np.hypot(*(line[:-50] - line[-1]).T).min() > 1.5:
             dx, dy = np.gradient(line, axis=0).T
             return np.column_stack([line, np.arctan2(dy, dx)])
     return None
