@@ -4,4 +4,6 @@ string ended  # not empty: the source has ended for this reason, and the goal wi
 
 # From the simulator only.
 nav_msgs/Odometry odometry  # at the time of the image
-string instruction          # the scene's own
+bool deserted               # the scene has no people
+string instruction          # the scene's own goal is this or the next, if it is to be sent
+string image_path

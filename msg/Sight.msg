@@ -1,11 +1,15 @@
-# An image and what the executor made of it, for drawing.
+# An image and what the executor made of it, for drawing and recording.
 Views views
 geometry_msgs/PoseStamped pose  # where the image was taken, in the odometry frame
+bool has_odometry               # false: that pose is old, or only assumed
 
 # The rest is empty until a goal has its first answer.
 string instruction
+uint16 photo_count   # 0 for following
 float64 camera_height
 string chunk_state   # new chunk, still valid or stopped
 float64[] waypoints  # x, y and yaw from `pose`, three numbers each
 Target target
 string stop_reason
+Foresight foresight  # when there is a new one
+uint8[] photo        # with it, the JPEG of the photo that is being driven to

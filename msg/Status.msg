@@ -3,7 +3,7 @@ std_msgs/Header header
 string state        # idle, starting, driving or stopped
 uint16 stop_code    # as the actions' error codes; when idle, how the last goal ended
 string stop_reason  # the same in words
-string instruction
+string instruction  # or what the goal is, for a photo or route
 Target target
 
 # The newest answer of the policy.

@@ -5,15 +5,19 @@ Waits are for conditions, with a deadline so long that only a failure reaches it
 
 import array
 import os
+import re
 import signal
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import rclpy
+from action_msgs.msg import GoalStatus
+from geometry_msgs.msg import TwistStamped
 from nav_msgs.msg import Odometry
-from nav_wam_ros.action import FollowPerson
+from nav_wam_ros.action import FollowPerson, ImageGoalNav
 from nav_wam_ros.msg import Status
 from rclpy.action import ActionClient
 from rclpy.executors import SingleThreadedExecutor
@@ -22,10 +26,12 @@ from red_policy import red_panorama
 from sensor_msgs.msg import CompressedImage, Image
 
 from nav_wam_ros.camera.images import encode_jpeg
+from nav_wam_ros.core.status import Reason
 from nav_wam_ros.nodes.arguments import parameter_rule
 from nav_wam_ros.nodes.images import image_message
 
 DEADLINE = 120.0
+RED = "follow the red one"
 FOLDER = Path(__file__).parent
 BEST_EFFORT = QoSProfile(depth=5, reliability=ReliabilityPolicy.BEST_EFFORT)
 
@@ -49,6 +55,11 @@ def fake_inference(model="red", *ros_arguments):
 def is_moving(command):
     twist = getattr(command, "twist", command)
     return twist.linear.x != 0.0 or twist.angular.z != 0.0
+
+
+def place_errors(log):
+    """The metres and degrees (N, 2) that the simulator has logged, after each goal with photos."""
+    return np.array(re.findall(r"the robot is ([\d.]+) m and (\d+) degrees", log), float)
 
 
 class Program:
@@ -119,7 +130,10 @@ class Ros:
         return self.programs[-1]
 
     def up(self, *arguments, graph="follow_person"):
-        return self.start(sys.executable, "-m", "nav_wam_ros.cli", "up", graph, *arguments)
+        return self.command("up", graph, *arguments)
+
+    def command(self, *words):
+        return self.start(sys.executable, "-m", "nav_wam_ros.cli", *words)
 
     def listen(self, kind, topic):
         """The list that the topic's messages are added to."""
@@ -152,15 +166,19 @@ class Ros:
 
     def send_goal(self, instruction, namespace="", feedback=None, **fields):
         """The goal's handle, and the future of its result."""
-        if namespace not in self._actions:
-            self._actions[namespace] = ActionClient(
-                self.node, FollowPerson, f"{namespace}/follow_person"
-            )
-        client = self._actions[namespace]
+        fields["instruction"] = instruction
+        return self._send(FollowPerson, f"{namespace}/follow_person", fields, feedback)
+
+    def send_photo(self, namespace="", feedback=None, **fields):
+        """The same for image_goal_nav."""
+        return self._send(ImageGoalNav, f"{namespace}/image_goal_nav", fields, feedback)
+
+    def _send(self, kind, name, fields, feedback):
+        if name not in self._actions:
+            self._actions[name] = ActionClient(self.node, kind, name)
+        client = self._actions[name]
         self.until(client.server_is_ready)
-        sent = client.send_goal_async(
-            FollowPerson.Goal(instruction=instruction, **fields), feedback
-        )
+        sent = client.send_goal_async(kind.Goal(**fields), feedback)
         self.until(sent.done)
         return sent.result(), sent.result().get_result_async()
 
@@ -175,7 +193,7 @@ class Robot:
 
     def __init__(self, node):
         self.camera = self.odometry = True
-        self.panorama = red_panorama(30)
+        self.panorama, self.x = red_panorama(30), 7.0
         self._node, self._images = node, None
         self._odom = node.create_publisher(Odometry, "odom", BEST_EFFORT)
         self.use_camera(Image, 5)
@@ -190,7 +208,7 @@ class Robot:
     def _publish(self):
         if self.odometry:
             odometry = Odometry()
-            odometry.header.frame_id, odometry.pose.pose.position.x = "wheels", 7.0
+            odometry.header.frame_id, odometry.pose.pose.position.x = "wheels", self.x
             self._odom.publish(odometry)
         if self.camera:
             if self._images.msg_type is Image:
@@ -199,3 +217,34 @@ class Robot:
                 image = CompressedImage(data=array.array("B", encode_jpeg(self.panorama)))
             image.header.stamp = self._node.get_clock().now().to_msg()
             self._images.publish(image)
+
+
+class Live:
+    """A graph with source:=topic, a fake policy and the stand-in robot."""
+
+    def __init__(self, ros, *arguments):
+        self.ros = ros
+        self.graph = ros.up("source:=topic", "inference:=remote", *PATIENT, *arguments)
+        self.inference = ros.start(*fake_inference())
+        self.commands = ros.listen(TwistStamped, "cmd_vel")
+        self.statuses = ros.statuses()
+        self.robot = Robot(ros.node)
+
+    def drive(self, instruction=RED, **fields):
+        goal = self.ros.send_goal(instruction, **fields)
+        self.expect(Reason.NONE, "driving")
+        self.ros.next(self.commands, is_moving)
+        return goal
+
+    def expect(self, reason, state):
+        return self.ros.next(self.statuses, lambda s: (s.stop_code, s.state) == (reason, state))
+
+    def expect_stop(self, reason, state="stopped"):
+        self.expect(reason, state)
+        self.ros.until(lambda: not is_moving(self.commands[-1]))
+
+    def expect_end(self, future, reason, status=GoalStatus.STATUS_ABORTED):
+        ended, result = self.ros.result(future)
+        assert (ended, result.error_code) == (status, reason)
+        assert bool(result.error_msg) == bool(reason)
+        return result.error_msg

@@ -13,9 +13,10 @@ from typing import Any, NoReturn
 from nav_wam_ros.core.errors import NavWamError
 
 COMMANDS = {
-    "demo": "follow a person in the simulator and save a video",
+    "demo": "run one episode in the simulator and save a video",
     "up": "run a launch file's graph, on machines without ros2 launch",
     "predict": "plan from a panorama photo, image folder or video",
+    "record": "save a goal photo or a route from a running graph",
     "simulate": "record training episodes in the simulator",
     "train": "train a policy",
     "eval": "score a policy in the simulator or on photographs",

@@ -1,9 +1,7 @@
-"""The display node: `markers` and `overlay`, drawn only while someone is subscribed.
+"""The display node: `markers`, `overlay` and `foresight`, drawn only while someone is subscribed.
 
 It is a process of its own, so that drawing and large images cannot delay a command.
 """
-
-import math
 
 import numpy as np
 from builtin_interfaces.msg import Duration
@@ -12,15 +10,24 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
+from nav_wam_ros.camera.photos import decode_photo
 from nav_wam_ros.core.geometry import compose
+from nav_wam_ros.core.plan import Place
 from nav_wam_ros.core.projection import Projection, Strip, shrink
-from nav_wam_ros.drawing.annotation import TARGET_COLOUR, Annotation, Colour
+from nav_wam_ros.drawing.annotation import TARGET_COLOUR, Annotation, Colour, target_pose
+from nav_wam_ros.drawing.foresight import draw_foresight
 from nav_wam_ros.drawing.overlay import draw_overlay
 from nav_wam_ros.drawing.pen import WHITE
 from nav_wam_ros.msg import Sight
 from nav_wam_ros.nodes.graph import SIGHT
 from nav_wam_ros.nodes.images import image_message
-from nav_wam_ros.nodes.messages import pose_message, read_annotation, read_pose, read_views
+from nav_wam_ros.nodes.messages import (
+    pose_message,
+    read_annotation,
+    read_foresight,
+    read_pose,
+    read_views,
+)
 from nav_wam_ros.nodes.process import GraphNode
 from nav_wam_ros.sim.world import PERSON_RADIUS
 
@@ -29,7 +36,7 @@ _PERSON_HEIGHT = 1.7
 
 
 def draw_markers(robot: PoseStamped, annotation: Annotation | None) -> MarkerArray:
-    """The robot, its waypoints in the colour of their state, and the person. They last 1 s."""
+    """The robot, its waypoints in the colour of their state, and the target. They last 1 s."""
 
     def marker(name: str, kind: int, colour: Colour, *size: float) -> Marker:
         red, green, blue = (value / 255 for value in colour)
@@ -53,12 +60,14 @@ def draw_markers(robot: PoseStamped, annotation: Annotation | None) -> MarkerArr
         dots.points = [pose_message(row).position for row in compose(pose, annotation.waypoints)]
         markers.append(dots)
     if annotation and (target := annotation.target):
-        across = 2 * PERSON_RADIUS
-        person = marker("target", Marker.CYLINDER, TARGET_COLOUR, across, across, _PERSON_HEIGHT)
-        direction = np.array([math.cos(target.bearing), math.sin(target.bearing), 0.0])
-        person.pose = pose_message(compose(pose, target.distance * direction))
-        person.pose.position.z = _PERSON_HEIGHT / 2
-        markers.append(person)
+        spot = pose_message(compose(pose, target_pose(target)))
+        if isinstance(target, Place):
+            mark = marker("target", Marker.ARROW, TARGET_COLOUR, 0.6, 0.15, 0.15)
+        else:
+            across, spot.position.z = 2 * PERSON_RADIUS, _PERSON_HEIGHT / 2
+            mark = marker("target", Marker.CYLINDER, TARGET_COLOUR, across, across, _PERSON_HEIGHT)
+        mark.pose = spot
+        markers.append(mark)
     return MarkerArray(markers=markers)
 
 
@@ -76,6 +85,7 @@ def create() -> GraphNode:
     node = GraphNode("display")
     markers = node.create_publisher(MarkerArray, "markers", 1)
     overlay = node.create_publisher(Image, "overlay", 1)
+    foresight = node.create_publisher(Image, "foresight", 1)
 
     def on_sight(sight: Sight) -> None:
         annotation = read_annotation(sight)
@@ -83,6 +93,10 @@ def create() -> GraphNode:
             markers.publish(draw_markers(sight.pose, annotation))
         if overlay.get_subscription_count():
             overlay.publish(_overlay(sight, annotation))
+        if (frames := read_foresight(sight.foresight)) is not None:
+            image = image_message(draw_foresight(decode_photo(sight.photo.tobytes()), frames))
+            image.header = sight.pose.header
+            foresight.publish(image)
 
     node.create_subscription(Sight, SIGHT, on_sight, 1)
     return node

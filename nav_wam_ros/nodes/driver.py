@@ -18,7 +18,7 @@ from nav_wam_ros.core.settings import ExecutorSettings
 from nav_wam_ros.core.status import Reason, State
 from nav_wam_ros.msg import Capture, Pace, Views
 from nav_wam_ros.nodes.base import Base, subscribe_emergency_stop
-from nav_wam_ros.nodes.follow_server import FollowServer, count_servers
+from nav_wam_ros.nodes.goal_server import GoalServer
 from nav_wam_ros.nodes.graph import CAPTURE, PACE
 from nav_wam_ros.nodes.messages import read_answer
 from nav_wam_ros.nodes.policy_client import PolicyClient
@@ -40,13 +40,13 @@ class Driver(ABC):
     def __init__(self, node: GraphNode, source: SourceSettings) -> None:
         self.node, self.source = node, source
         self.robot = node.settings(RobotSettings)
-        self.instruction = self.robot.instruction
+        self.first_goal: dict[str, str] = {}
         self.core = Executor(node.settings(ExecutorSettings))
         self.command = Command(STILL, State.IDLE, Reason.NONE)
         # These come first, so that a latched stop is known by the time a goal can arrive.
         subscribe_emergency_stop(node, self._on_emergency_stop)
         self.policy = PolicyClient(node, self._on_response)
-        self._server = FollowServer(node, self.core, self.now, self.settle)
+        self._server = GoalServer(node, self.core, self.now, self.settle)
         topic = source.command_topic(self.robot.preview)
         self.base = Base(node, topic, self.robot)
         self.reporter = Reporter(node, self.core, self.policy)
@@ -77,8 +77,14 @@ class Driver(ABC):
     def pace_source(self) -> None:
         """Tell a recording or the simulator whether to go on, if that is news."""
 
+    def vet_goal(self) -> None:  # noqa: B027
+        """End a goal that this source can never serve."""
+
     def settle(self) -> None:
         """Act on whatever has changed. A stop goes out here, without waiting for the tick."""
+        self._server.start_what_is_read()
+        self.vet_goal()
+        self.policy.prepare(self.core)
         self.core.on_inference(self.policy.ready)
         last, command = self.command, self.core.supervise(self.now())
         self.command = command
@@ -108,19 +114,20 @@ class Driver(ABC):
     def _on_response(self, request: Request, views: Views, response: Tick.Response) -> None:
         if response.error:
             self.core.on_failure(request, response.error)
-        self.reporter.note_answer(request, views)
+        self.reporter.note_answer(request, views, response.foresight)
         self.take_answer(request, read_answer(response))
         self.settle()
 
     def _on_emergency_stop(self, pressed: bool) -> None:
         self.core.on_emergency_stop(pressed)
+        self._server.on_emergency_stop(pressed)
         self.settle()
 
     def _report(self) -> None:
         # A graph that discovery found too late gives way, unless it is the one with a robot.
-        if not (self.source.live or self.node.done) and count_servers(self.node) > 1:
+        if not (self.source.live or self.node.done) and self._server.has_rival:
             raise NavWamError(Reason.SECOND_SERVER.text)
-        self._server.offer_first_goal(self.instruction)
+        self._server.offer_first_goal(self.first_goal)
         self._server.publish_feedback(self.command)
         self.reporter.publish_status(self.command, self._header())
 
@@ -132,6 +139,8 @@ class Driver(ABC):
         return Header(stamp=self.stamp(), frame_id=self.reporter.frame)
 
     def _log(self, command: Command) -> None:
-        if command.state is not State.IDLE:
+        # Every goal waits a moment while it is handed over, and the inference node logs a load.
+        handing_over = command.reason is Reason.INFERENCE_UNAVAILABLE and self.policy.reachable
+        if command.state is not State.IDLE and not handing_over:
             because = f": {command.reason.text}" if command.reason else ""
             self.node.get_logger().info(command.state.value + because)

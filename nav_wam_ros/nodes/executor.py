@@ -1,5 +1,6 @@
 """The executor node: the executor logic in real time, or in step with the simulator."""
 
+import math
 import time
 
 import numpy as np
@@ -11,7 +12,7 @@ from nav_wam_ros.core.controller import STILL
 from nav_wam_ros.core.gate import Request
 from nav_wam_ros.core.geometry import Array
 from nav_wam_ros.core.lockstep import LockStep
-from nav_wam_ros.core.plan import TICK, Answer
+from nav_wam_ros.core.plan import TICK, Answer, Task
 from nav_wam_ros.core.status import Reason, State
 from nav_wam_ros.msg import Capture, Pace
 from nav_wam_ros.nodes.driver import Driver
@@ -23,10 +24,12 @@ from nav_wam_ros.nodes.messages import (
     twist_message,
 )
 from nav_wam_ros.nodes.process import GraphNode
-from nav_wam_ros.nodes.settings import SourceSettings
+from nav_wam_ros.nodes.settings import SourceSettings, goal_fields
 
 _LOCK_STEP_PATIENCE = 60.0
 """Seconds of wall time that the simulator is held for one answer."""
+
+_DESERTED = "there is nobody in this simulated scene: start the graph with scene:=single or crowd"
 
 
 class RealTimeDriver(Driver):
@@ -34,7 +37,9 @@ class RealTimeDriver(Driver):
 
     def __init__(self, node: GraphNode, source: SourceSettings) -> None:
         super().__init__(node, source)
+        self.first_goal = self.robot.first_goal
         self._pose: Array = np.zeros(3)
+        self._pose_time = -math.inf
         self._playing = False
         # A recording stands still, and so does a previewed camera until odometry is heard.
         self._standing = not source.live or self.robot.preview
@@ -55,6 +60,8 @@ class RealTimeDriver(Driver):
             self.core.on_odometry(self._pose, now)
         age = max(seconds(self.stamp()) - seconds(capture.views.image.header.stamp), 0.0)
         self.reporter.image_age = age
+        fresh = now - self._pose_time <= self.core.settings.sensor_timeout
+        self.reporter.has_odometry = fresh and bool(np.isfinite(self._pose).all())
         request = self.core.on_image(now - age, now)
         self.settle()
         self.forward(request, capture.views, self._pose)
@@ -66,13 +73,13 @@ class RealTimeDriver(Driver):
         playing = self.command.state in (State.DRIVING, State.STOPPED)
         if playing != self._playing:
             self._playing = playing
-            self.pace.publish(Pace(playing=playing, stop_reason=self.command.reason.text))
+            self.pace.publish(Pace(playing=playing, stop_code=int(self.command.reason)))
 
     def _on_odometry(self, odometry: Odometry) -> None:
         self._standing = False
-        self._pose = read_pose(odometry.pose.pose)
+        self._pose, self._pose_time = read_pose(odometry.pose.pose), self.now()
         self.reporter.frame = odometry.header.frame_id or ODOMETRY_FRAME
-        self.core.on_odometry(self._pose, self.now())
+        self.core.on_odometry(self._pose, self._pose_time)
 
     def _drive(self) -> None:
         self.base.send(self.core.command(self.now()), self.stamp())
@@ -85,7 +92,7 @@ class LockStepDriver(Driver):
         super().__init__(node, source)
         self._loop = LockStep(self.core)
         self._time = 0.0
-        self._holding = self._waiting = False
+        self._holding = self._waiting = self._deserted = False
 
     def now(self) -> float:
         return self._time
@@ -95,8 +102,11 @@ class LockStepDriver(Driver):
 
     def take_capture(self, capture: Capture) -> None:
         self._time = round(seconds(capture.views.image.header.stamp) / TICK) * TICK
-        self.instruction = self.instruction or capture.instruction
-        self.reporter.image_age = 0.0
+        # The start-up goal waits for an image, by when the scene's photo has been saved.
+        self.first_goal = self.robot.first_goal or goal_fields(capture)
+        self._deserted = capture.deserted
+        self.reporter.image_age, self.reporter.has_odometry = 0.0, True
+        self.vet_goal()
         pose = read_pose(capture.odometry.pose.pose)
         command, request = self._loop.tick(pose, self._time)
         self.base.send(command, self.stamp())
@@ -108,10 +118,18 @@ class LockStepDriver(Driver):
         self._loop.hold(request, answer)
         self._waiting = False
 
+    def vet_goal(self) -> None:
+        if self._deserted and self._following:
+            self.core.stop(Reason.PERSON_NOT_FOUND, _DESERTED)
+
+    @property
+    def _following(self) -> bool:
+        return self.core.goal is not None and isinstance(self.core.goal.gate.task, Task)
+
     def pace_source(self) -> None:
         goal = self.core.goal
         if self._waiting and goal:
-            if not self.policy.ready:
+            if not self.policy.reachable:
                 self.core.stop(Reason.INFERENCE_UNAVAILABLE)
             elif self.policy.waited > _LOCK_STEP_PATIENCE:
                 self.core.stop(Reason.PLAN_LATE)
@@ -119,7 +137,8 @@ class LockStepDriver(Driver):
             self._holding = self._waiting = False
             pace = Pace(
                 playing=bool(goal and (goal.gate.open or goal.began is not None)),
-                stop_reason=self.command.reason.text,
+                following=self._following,
+                stop_code=int(self.command.reason),
                 tick=self.stamp(),
                 command=twist_message(STILL if self.robot.preview else self.base.velocity),
             )

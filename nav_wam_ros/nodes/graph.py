@@ -1,28 +1,25 @@
 """The node graphs, described once for the launch files and for `nav-wam up`. No ROS is imported."""
 
 import secrets
-import shutil
-import sys
 from collections.abc import Callable, Mapping
-from dataclasses import Field, asdict, dataclass, fields, replace
+from dataclasses import Field, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.settings import ExecutorSettings, Settings
-from nav_wam_ros.nodes.arguments import (
-    check_names,
-    parameter_rule,
-    parse_settings,
-    read_parameter_file,
-)
+from nav_wam_ros.nodes.arguments import check_names, parse_settings, read_parameter_file
+from nav_wam_ros.nodes.commands import Process, full_namespace, node_process, rviz_process
 from nav_wam_ros.nodes.settings import (
+    DEFAULT_MODELS,
+    GOAL_FILE,
     DemoSettings,
     GraphSettings,
     LaunchSettings,
     ModelSettings,
     RobotSettings,
     SceneSettings,
+    SimulatorSettings,
     SourceSettings,
 )
 from nav_wam_ros.policies.locate import locate_model
@@ -31,6 +28,12 @@ NODES = ("capture", "simulator", "inference", "executor", "display")
 
 CAPTURE, PACE, SIGHT, TICK_SERVICE = "views", "pace", "sight", "inference/tick"
 """The names between our nodes. Each graph moves them under a random prefix of its own."""
+
+PREFIX = "graph_"
+PREPARE_SUFFIX = "/prepare"
+"""The service that takes goals lies under the one that takes images, wherever that is moved."""
+
+IMAGE_GOAL_DEFAULTS = {"model": DEFAULT_MODELS["uninav"], "scene": "image_goal"}
 
 LIVE_DEFAULTS = {"max_speed": "0.5"}
 
@@ -41,15 +44,17 @@ LOCAL_DEFAULTS = {"start_timeout": "1800"}
 """A local model may have to be downloaded, and a failure to load it ends the graph."""
 
 
-@dataclass(frozen=True)
-class Process:
-    """One node of a graph, and the command line that runs it."""
-
-    name: str
-    command: tuple[str, ...]
-
-
 def follow_person(texts: Mapping[str, str], demo: DemoSettings | None = None) -> list[Process]:
+    """The graph that starts with the model for people. A simulated person is followed at once."""
+    return _robot_graph("follow_person", texts, demo)
+
+
+def image_goal_nav(texts: Mapping[str, str], demo: DemoSettings | None = None) -> list[Process]:
+    """The graph that starts with the model for photos. Only a `demo` sends the scene's goal."""
+    return _robot_graph("image_goal_nav", {**IMAGE_GOAL_DEFAULTS, **texts}, demo)
+
+
+def _robot_graph(name: str, texts: Mapping[str, str], demo: DemoSettings | None) -> list[Process]:
     """The source, executor and display, with inference and RViz where they are asked for."""
     launch, graph = parse_settings(LaunchSettings, texts), parse_settings(GraphSettings, texts)
     source, robot = parse_settings(SourceSettings, texts), parse_settings(RobotSettings, texts)
@@ -60,27 +65,32 @@ def follow_person(texts: Mapping[str, str], demo: DemoSettings | None = None) ->
     executor = parse_settings(ExecutorSettings, {**defaults, **texts})
     if "instruction" in texts:
         executor.task(robot.instruction)
+    _check_files(robot, makes_goal_file=source.simulated and not scene.has_people)
     if source.simulated:
         executor = _fit_to_scene(executor, scene)
     elif not source.live:
         _check_recording(source.source)
 
-    prefix = f"graph_{secrets.token_hex(4)}"
-    remaps = [f"{name}:={prefix}/{name}" for name in (CAPTURE, PACE, SIGHT)]
+    prefix = PREFIX + secrets.token_hex(4)
+    remaps = [f"{topic}:={prefix}/{topic}" for topic in (CAPTURE, PACE, SIGHT)]
     remaps += [f"{TICK_SERVICE}:={f'{prefix}/{TICK_SERVICE}' if local else graph.server}"]
     remaps += ["/clock:=sim/clock"] if source.simulated else []
+    simulator = SimulatorSettings(
+        send_goal=bool(demo) or (name == "follow_person" and scene.has_people),
+        stamped=robot.enable_stamped_cmd_vel,
+    )
     processes = [
-        _node("executor", launch, remaps, source, robot, executor),
-        _node("simulator", launch, remaps, scene, demo or DemoSettings())
+        node_process("executor", launch, remaps, source, robot, executor),
+        node_process("simulator", launch, remaps, scene, simulator, demo or DemoSettings())
         if source.simulated
-        else _node("capture", launch, remaps, source),
-        _node("display", launch, remaps),
+        else node_process("capture", launch, remaps, source),
+        node_process("display", launch, remaps),
     ]
     if graph.rviz:
-        processes.append(_rviz(launch, remaps, source.simulated))
+        processes.append(rviz_process(name, launch, remaps, source.simulated))
     if local:
         locate_model(model.model)
-        processes.append(_node("inference", launch, remaps, model))
+        processes.append(node_process("inference", launch, remaps, model))
     return processes
 
 
@@ -88,7 +98,7 @@ def inference_server(texts: Mapping[str, str]) -> list[Process]:
     """The inference node alone, for graphs with `inference:=remote`."""
     model = parse_settings(ModelSettings, texts)
     locate_model(model.model)
-    return [_node("inference", parse_settings(LaunchSettings, texts), [], model)]
+    return [node_process("inference", parse_settings(LaunchSettings, texts), [], model)]
 
 
 @dataclass(frozen=True)
@@ -97,23 +107,25 @@ class Graph:
 
     groups: tuple[type[Settings], ...]
     build: Callable[[Mapping[str, str]], list[Process]]
+    defaults: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def arguments(self) -> dict[str, "Field[Any]"]:
         """The declaration of each argument, by name."""
-        return {field.name: field for group in self.groups for field in fields(group)}
+        return {one.name: one for group in self.groups for one in fields(group)}
 
     def help(self, name: str) -> str:
         """One line on an argument, with its default."""
-        field = self.arguments[name]
-        default = f"{field.default:g}" if isinstance(field.default, float) else str(field.default)
-        return str(field.metadata["description"]) + (f" [{default.lower()}]" if default else "")
+        declared = self.arguments[name]
+        value = self.defaults.get(name, declared.default)
+        default = f"{value:g}" if isinstance(value, float) else str(value).lower()
+        return str(declared.metadata["description"]) + (f" [{default}]" if default else "")
 
     def describe(self, arguments: Mapping[str, str]) -> list[Process]:
         """The processes to start. Whatever can be checked before they start is checked here."""
         check_names(arguments, self.arguments)
         launch = parse_settings(LaunchSettings, arguments)
-        namespace = _namespace(launch).rstrip("/")
+        namespace = full_namespace(launch).rstrip("/")
         if not launch.params_file:
             return self.build(arguments)
         path = Path(launch.params_file).expanduser().resolve()
@@ -124,21 +136,34 @@ class Graph:
         return self.build({**parameters, **arguments})
 
 
+_ROBOT_GROUPS = (
+    SourceSettings,
+    RobotSettings,
+    GraphSettings,
+    ModelSettings,
+    LaunchSettings,
+    SceneSettings,
+    ExecutorSettings,
+)
+
 GRAPHS = {
-    "follow_person": Graph(
-        (
-            SourceSettings,
-            RobotSettings,
-            GraphSettings,
-            ModelSettings,
-            LaunchSettings,
-            SceneSettings,
-            ExecutorSettings,
-        ),
-        follow_person,
-    ),
+    "follow_person": Graph(_ROBOT_GROUPS, follow_person),
+    "image_goal_nav": Graph(_ROBOT_GROUPS, image_goal_nav, IMAGE_GOAL_DEFAULTS),
     "inference_server": Graph((ModelSettings, LaunchSettings), inference_server),
 }
+
+
+def _check_files(robot: RobotSettings, makes_goal_file: bool) -> None:
+    if not (robot.image_path or robot.route_path):
+        return
+    from nav_wam_ros.camera.images import real_path
+    from nav_wam_ros.camera.photos import read_encoded_photo
+    from nav_wam_ros.camera.route import route_files
+
+    if robot.route_path:
+        route_files(robot.route_path)
+    elif not (makes_goal_file and real_path(robot.image_path) == real_path(GOAL_FILE)):
+        read_encoded_photo(robot.image_path)
 
 
 def _check_recording(path: str) -> None:
@@ -159,39 +184,3 @@ def _fit_to_scene(executor: ExecutorSettings, scene: SceneSettings) -> ExecutorS
         camera_height=scene.episode().camera_height,
         command_rate=ExecutorSettings.command_rate,
     )
-
-
-def _namespace(launch: LaunchSettings) -> str:
-    return "/" + launch.namespace.strip("/")
-
-
-def _ros_arguments(
-    launch: LaunchSettings, remaps: list[str], parameters: Mapping[str, object]
-) -> list[str]:
-    words = ["--ros-args"]
-    for remap in ([f"__ns:={_namespace(launch)}"] if launch.namespace else []) + remaps:
-        words += ["-r", remap]
-    for name, value in {"use_sim_time": launch.use_sim_time, **parameters}.items():
-        words += ["-p", parameter_rule(name, value)]
-    return words
-
-
-def _node(name: str, launch: LaunchSettings, remaps: list[str], *groups: Settings) -> Process:
-    changed = {
-        key: value
-        for group in groups
-        for key, value in asdict(group).items()
-        if value != getattr(type(group), key)
-    }
-    program = (sys.executable, "-m", "nav_wam_ros.nodes", name)
-    return Process(name, (*program, *_ros_arguments(launch, remaps, changed)))
-
-
-def _rviz(launch: LaunchSettings, remaps: list[str], simulated: bool) -> Process:
-    from ament_index_python import get_package_share_directory
-
-    if not (program := shutil.which("rviz2")):
-        raise NavWamError("rviz:=true needs rviz2, which is not installed")
-    config = Path(get_package_share_directory("nav_wam_ros"), "config", "follow_person.rviz")
-    arguments = _ros_arguments(launch, remaps, {"use_sim_time": simulated or launch.use_sim_time})
-    return Process("rviz", (program, "-d", str(config), *arguments))

@@ -6,14 +6,16 @@ import math
 import numpy as np
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point, Pose, Quaternion, Twist, Vector3
+from sensor_msgs.msg import CompressedImage
 
 from nav_wam_ros import msg
 from nav_wam_ros.camera.images import decode_jpeg, encode_jpeg
 from nav_wam_ros.core.controller import Velocity
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.geometry import Array
-from nav_wam_ros.core.plan import Answer, Plan, Target, Task
-from nav_wam_ros.core.projection import Projection, Strip
+from nav_wam_ros.core.plan import Answer, PhotoTask, Place, Plan, Target, Task
+from nav_wam_ros.core.projection import Pixels, Projection, Strip
+from nav_wam_ros.core.status import describe
 from nav_wam_ros.drawing.annotation import Annotation, ChunkState
 from nav_wam_ros.srv import Tick
 
@@ -53,13 +55,20 @@ def twist_message(velocity: Velocity) -> Twist:
     return Twist(linear=Vector3(x=linear), angular=Vector3(z=angular))
 
 
+def jpeg_message(jpeg: bytes) -> CompressedImage:
+    """The bytes of a JPEG file as a message. The caller stamps it."""
+    return CompressedImage(format="jpeg", data=array.array("B", jpeg))
+
+
 def views_message(strip: Strip) -> msg.Views:
     """A strip as JPEG. The caller stamps it."""
     projection = strip.projection
-    views = msg.Views(width=projection.width, top=projection.top, bottom=projection.bottom)
-    views.image.format = "jpeg"
-    views.image.data = array.array("B", encode_jpeg(strip.pixels))
-    return views
+    return msg.Views(
+        image=jpeg_message(encode_jpeg(strip.pixels)),
+        width=projection.width,
+        top=projection.top,
+        bottom=projection.bottom,
+    )
 
 
 def read_views(views: msg.Views) -> Strip:
@@ -74,21 +83,41 @@ def read_views(views: msg.Views) -> Strip:
     return Strip(pixels, projection)
 
 
+def foresight_message(frames: Pixels) -> msg.Foresight:
+    """Expected views (K, H, W, 3) as a message."""
+    jpeg = encode_jpeg(np.concatenate(list(frames), axis=1))
+    return msg.Foresight(count=len(frames), jpeg=array.array("B", jpeg))
+
+
+def read_foresight(foresight: msg.Foresight) -> Pixels | None:
+    """The inverse of `foresight_message`, or None for an empty message."""
+    if not foresight.count:
+        return None
+    return np.stack(np.split(decode_jpeg(foresight.jpeg.tobytes()), foresight.count, axis=1))
+
+
 def target_message(target: Target | None) -> msg.Target:
     """A target, or its absence, as a message."""
     if target is None:
         return msg.Target()
-    return msg.Target(
+    message = msg.Target(
         found=True,
         bearing=float(target.bearing),
         distance=float(target.distance),
         confidence=float(target.confidence),
     )
+    if isinstance(target, Place):
+        message.is_place = True
+        message.heading, message.keyframe = float(target.heading), int(target.keyframe)
+    return message
 
 
 def read_target(target: msg.Target) -> Target | None:
     """The inverse of `target_message`."""
-    return Target(target.bearing, target.distance, target.confidence) if target.found else None
+    if not target.found:
+        return None
+    seen = target.bearing, target.distance, target.confidence
+    return Place(*seen, target.heading, target.keyframe) if target.is_place else Target(*seen)
 
 
 def answer_message(answer: Answer) -> Tick.Response:
@@ -115,9 +144,11 @@ def read_answer(response: Tick.Response) -> Answer:
 
 def sight_message(annotation: Annotation) -> msg.Sight:
     """An annotation as a message. The caller adds the views and their pose."""
+    task = annotation.task
     return msg.Sight(
-        instruction=annotation.task.instruction,
-        camera_height=annotation.task.camera_height,
+        instruction=describe(task),
+        photo_count=len(task.photos) if isinstance(task, PhotoTask) else 0,
+        camera_height=task.camera_height,
         chunk_state=annotation.state.value,
         waypoints=_flat(annotation.waypoints),
         target=target_message(annotation.target),
@@ -126,11 +157,13 @@ def sight_message(annotation: Annotation) -> msg.Sight:
 
 
 def read_annotation(sight: msg.Sight) -> Annotation | None:
-    """The inverse of `sight_message`, or None for a bare image."""
+    """The inverse of `sight_message`, or None for a bare image. Its photos are empty."""
     if not sight.instruction:
         return None
     return Annotation(
-        Task(sight.instruction, camera_height=sight.camera_height),
+        PhotoTask((b"",) * sight.photo_count, sight.camera_height)
+        if sight.photo_count
+        else Task(sight.instruction, camera_height=sight.camera_height),
         ChunkState(sight.chunk_state),
         _poses(sight.waypoints),
         read_target(sight.target),

@@ -18,6 +18,7 @@ from rclpy.signals import SignalHandlerOptions
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.nodes.arguments import Group
 from nav_wam_ros.nodes.supervisor import STOP_SIGNALS
+from nav_wam_ros.nodes.worker import exit_if_working
 
 LATEST = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 """Reliable, and the newest message reaches a subscriber that joins late."""
@@ -50,7 +51,7 @@ class GraphNode(Node):
         """Call back every `period` seconds of a steady clock, whatever ROS time does."""
         self.create_timer(period, callback, clock=self._steady_clock)
 
-    def refuse_if(self, taken: Callable[[], bool], name: str) -> None:
+    def refuse_if(self, taken: Callable[[], object], name: str) -> None:
         """Give discovery its time, and refuse to start if `name` turns out to be `taken`."""
         while not taken():
             if time.monotonic() - self._created > DISCOVERY_TIME:
@@ -88,13 +89,15 @@ def run_node(name: str, create: Callable[[], GraphNode], parent: int | None = No
     """Create and run a node, and give the exit status. A mistake of the user's takes one line."""
     # rclpy's own handlers would close the context before a last zero command could go out.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    status = 0
     try:
         create().run(parent)
     except (NavWamError, OSError, ModuleNotFoundError) as error:
         print(f"{name}:", *str(error).splitlines(), file=sys.stderr)
-        return 1
+        status = 1
     finally:
         for number in STOP_SIGNALS:
             signal.signal(number, signal.SIG_IGN)
         rclpy.shutdown()
-    return 0
+    exit_if_working(status)
+    return status

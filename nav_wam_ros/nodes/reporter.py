@@ -1,5 +1,6 @@
 """What the executor tells others: status, diagnostics, the plan, and images to draw on."""
 
+import array
 import math
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
@@ -10,9 +11,10 @@ from std_msgs.msg import Header
 from nav_wam_ros.core.executor import Command, Executor
 from nav_wam_ros.core.gate import Chunk, Request
 from nav_wam_ros.core.geometry import Array
-from nav_wam_ros.core.status import Reason, State
+from nav_wam_ros.core.plan import PhotoTask
+from nav_wam_ros.core.status import Reason, State, describe
 from nav_wam_ros.drawing.annotation import Annotation
-from nav_wam_ros.msg import Sight, Status, Views
+from nav_wam_ros.msg import Foresight, Sight, Status, Views
 from nav_wam_ros.nodes.graph import SIGHT
 from nav_wam_ros.nodes.messages import ODOMETRY_FRAME, pose_message, sight_message, target_message
 from nav_wam_ros.nodes.policy_client import PolicyClient
@@ -23,11 +25,15 @@ _ORDINARY_ENDS = (Reason.NONE, Reason.CANCELLED, Reason.SOURCE_ENDED, Reason.SHU
 
 
 class Reporter:
-    """`frame` names the odometry frame, and `image_age` is that of the newest image (s)."""
+    """`frame` names the odometry frame, and `image_age` is that of the newest image (s).
+
+    `has_odometry` says whether that image's pose was measured.
+    """
 
     def __init__(self, node: GraphNode, core: Executor, policy: PolicyClient) -> None:
         self.frame = ODOMETRY_FRAME
         self.image_age = math.nan
+        self.has_odometry = False
         self._core, self._policy = core, policy
         self._name = node.get_fully_qualified_name()
         self._status = node.create_publisher(Status, "status", 10)
@@ -35,7 +41,7 @@ class Reporter:
         self._plan = node.create_publisher(Path, "plan", 10)
         self._sight = node.create_publisher(Sight, SIGHT, 10)
         self._chunk: Chunk | None = None
-        self._unshown: tuple[Request, Views] | None = None
+        self._unshown: tuple[Request, Views, Foresight] | None = None
 
     def publish_status(self, command: Command, header: Header) -> None:
         """Publish `status`, and the same on /diagnostics."""
@@ -46,7 +52,7 @@ class Reporter:
             state=command.state.value,
             stop_code=int(command.reason),
             stop_reason=command.reason.text,
-            instruction=gate.task.instruction if gate else "",
+            instruction=describe(gate.task) if gate else "",
             target=target_message(answer.target if answer else None),
             replanned=bool(answer and answer.plan),
             horizon=request.horizon if request else 0,
@@ -66,9 +72,9 @@ class Reporter:
         )
         self._diagnostics.publish(DiagnosticArray(header=header, status=[diagnosis]))
 
-    def note_answer(self, request: Request, views: Views) -> None:
-        """Keep an answered image until its answer takes effect."""
-        self._unshown = request, views
+    def note_answer(self, request: Request, views: Views, foresight: Foresight) -> None:
+        """Keep an answered image, and any foresight that came with it, until it takes effect."""
+        self._unshown = request, views, foresight
 
     def publish_changes(self, command: Command, header: Header) -> None:
         """Publish a new or dropped chunk as `plan`, and a newly answered image."""
@@ -80,9 +86,12 @@ class Reporter:
             poses = [PoseStamped(header=header, pose=pose_message(row)) for row in rows]
             self._plan.publish(Path(header=header, poses=poses))
         if goal and self._unshown and self._unshown[0] is goal.gate.answered:
-            (request, views), self._unshown = self._unshown, None
-            annotation = Annotation.of_goal(goal, command.reason, request.pose)
-            self._show(sight_message(annotation), views, request.pose)
+            (request, views, foresight), self._unshown = self._unshown, None
+            sight = sight_message(Annotation.of_goal(goal, command.reason, request.pose))
+            if foresight.count and isinstance(task := goal.gate.task, PhotoTask):
+                photo = task.photos[min(sight.target.keyframe + 1, len(task.photos) - 1)]
+                sight.foresight, sight.photo = foresight, array.array("B", photo)
+            self._show(sight, views, request.pose)
 
     def publish_bare_image(self, views: Views, pose: Array) -> None:
         """Show an image that no policy has looked at."""
@@ -91,4 +100,5 @@ class Reporter:
     def _show(self, sight: Sight, views: Views, pose: Array) -> None:
         header = Header(stamp=views.image.header.stamp, frame_id=self.frame)
         sight.views, sight.pose = views, PoseStamped(header=header, pose=pose_message(pose))
+        sight.has_odometry = self.has_odometry
         self._sight.publish(sight)

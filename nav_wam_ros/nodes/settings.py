@@ -7,11 +7,18 @@ from typing import TYPE_CHECKING
 
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.settings import Settings, setting
+from nav_wam_ros.policies.locate import Family
 
 if TYPE_CHECKING:
     from nav_wam_ros.sim.follow import FollowEpisode
+    from nav_wam_ros.sim.image_goal import ImageGoalEpisode
 
 UNSUPPORTED_SOURCES = ("x4", "x4_webcam", "x4_sdk")
+
+DEFAULT_MODELS: dict[Family, str] = {"unitrack": "unitrack-edge", "uninav": "uninav-edge"}
+
+GOAL_FILE = Path("goal.jpg")
+"""Where the simulator's image-goal scene saves its photo, if that name is free."""
 
 
 def _check_ros_name(setting_name: str, name: str) -> None:
@@ -56,17 +63,37 @@ class SourceSettings(Settings):
 class RobotSettings(Settings):
     """How the executor is connected, and its first goal."""
 
-    instruction: str = setting("", "A goal to send at start-up; in the simulator, the scene's own")
+    instruction: str = setting("", "A person to follow at start-up")
+    image_path: str = setting("", "A photo to drive to at start-up")
+    route_path: str = setting("", "A route to repeat at start-up")
     preview: bool = setting(False, "Send the commands to preview/cmd_vel")
     enable_stamped_cmd_vel: bool = setting(True, "Publish TwistStamped rather than Twist")
     base_frame: str = setting("base_link", "The frame of stamped commands")
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.first_goal) > 1:
+            raise NavWamError(f"give one goal at start-up, not {' and '.join(self.first_goal)}")
+
+    @property
+    def first_goal(self) -> dict[str, str]:
+        """The field of the start-up goal, if there is one."""
+        return goal_fields(self)
+
+
+def goal_fields(holder: object) -> dict[str, str]:
+    """Those attributes of `holder` that name a goal and are not empty."""
+    names = ("instruction", "image_path", "route_path")
+    return {name: value for name in names if (value := getattr(holder, name, ""))}
+
 
 @dataclass(frozen=True)
 class ModelSettings(Settings):
-    """What the inference node loads."""
+    """What the inference node loads first. A goal of the other kind gets the default model."""
 
-    model: str = setting("unitrack-edge", "A shipped name, a checkpoint folder or a hub id")
+    model: str = setting(
+        DEFAULT_MODELS["unitrack"], "A shipped name, a checkpoint folder or a hub id"
+    )
     device: str = setting("auto", "Where the model runs", choices=("auto", "cpu", "cuda"))
 
 
@@ -75,7 +102,7 @@ class SceneSettings(Settings):
     """The simulated episode, which is of the benchmark's test split."""
 
     seed: int = setting(0, "The simulated episode", (0, 2**31 - 1))
-    scene: str = setting("single", "Who is in the simulated world", choices=("single", "crowd"))
+    scene: str = setting("single", "What is simulated", choices=("single", "crowd", "image_goal"))
     assets: str = setting("", "A folder of avatars, backdrops and textures for the simulator")
 
     def __post_init__(self) -> None:
@@ -88,11 +115,27 @@ class SceneSettings(Settings):
         """`assets` as an absolute path."""
         return Path(self.assets).expanduser().resolve() if self.assets else None
 
-    def episode(self) -> "FollowEpisode":
+    @property
+    def has_people(self) -> bool:
+        """Whether it is a scene of following."""
+        return self.scene != "image_goal"
+
+    def episode(self) -> "FollowEpisode | ImageGoalEpisode":
         """The episode. Only this needs the simulator's dependencies."""
         from nav_wam_ros.sim.follow import follow_episode
+        from nav_wam_ros.sim.image_goal import image_goal_episode
 
+        if not self.has_people:
+            return image_goal_episode(self.seed, "test")
         return follow_episode(self.seed, "test", "crowd" if self.scene == "crowd" else "single")
+
+
+@dataclass(frozen=True)
+class SimulatorSettings(Settings):
+    """What the simulator is told about the rest of its graph."""
+
+    send_goal: bool = setting(False, "Offer the scene's own goal to the executor")
+    stamped: bool = setting(True, "sim/cmd_vel carries TwistStamped rather than Twist")
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ import threading
 from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
 
-from nav_wam_ros.nodes.graph import Process
+from nav_wam_ros.core.errors import NavWamError
+from nav_wam_ros.nodes.commands import Process
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -20,6 +21,12 @@ _GRACE = 5.0
 def has_ros() -> bool:
     """Whether rclpy and this package's built interfaces can be imported."""
     return all(find_spec(name) for name in ("rclpy", "nav_wam_ros.action"))
+
+
+def require_ros() -> None:
+    """Refuse a command that cannot do without them."""
+    if not has_ros():
+        raise NavWamError("this command needs ROS 2 and the built package: use scripts/run")
 
 
 def isolated_environment(domain: int) -> dict[str, str]:

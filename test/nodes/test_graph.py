@@ -23,10 +23,10 @@ def files(tmp_path, monkeypatch):
     (tmp_path / WEIGHTS_FILE).touch()
 
 
-def describe(*words):
+def describe(*words, graph="follow_person"):
     """Each node's parameters and remappings, read back from its command line."""
     nodes = {}
-    for process in GRAPHS["follow_person"].describe(split_arguments(["model:=.", *words])):
+    for process in GRAPHS[graph].describe(split_arguments(["model:=.", *words])):
         pairs = list(zip(process.command, process.command[1:], strict=False))
         remaps = split_arguments(word for flag, word in pairs if flag == "-r")
         texts = split_arguments(word for flag, word in pairs if flag == "-p")
@@ -112,6 +112,9 @@ def test_the_shipped_parameter_file_is_valid_and_moves_nothing(pytestconfig):
         ("params_file:=absent.yaml", "cannot read params_file"),
         ("params_file:=square.png", "is not YAML"),
         ("params_file:=config.json", "has no ros__parameters"),
+        ("image_path:=absent.jpg", r"/absent.jpg: cannot read the image"),
+        ("image_path:=goal.jpg", r"/goal.jpg: cannot read the image"),
+        ("route_path:=square.png", "there is no route at"),
         ("previw:=true", "did you mean preview"),
         ("preview=true", "must be name:=value"),
     ],
@@ -120,6 +123,16 @@ def test_a_bad_argument_is_refused_in_one_line(argument, words):
     with pytest.raises(NavWamError, match=words) as refusal:
         describe("source:=topic", argument)
     assert "\n" not in str(refusal.value)
+
+
+def test_one_goal_at_most_is_sent_at_start_up():
+    with pytest.raises(NavWamError, match="not instruction and image_path"):
+        describe("instruction:=follow him", "image_path:=square.png")
+    assert describe()["simulator"]["send_goal"]
+    nodes = describe("image_path:=goal.jpg", graph="image_goal_nav")
+    assert nodes["simulator"]["scene"] == "image_goal" and "send_goal" not in nodes["simulator"]
+    assert nodes["executor"]["image_path"] == "goal.jpg"
+    assert "send_goal" not in describe("scene:=crowd", graph="image_goal_nav")["simulator"]
 
 
 def test_a_mistyped_parameter_is_refused(tmp_path):

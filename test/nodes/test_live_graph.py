@@ -18,43 +18,12 @@ from nav_wam_ros.action import FollowPerson
 from rclpy.action import ActionServer
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from red_policy import red_panorama
-from ros_graph import BEST_EFFORT, PATIENT, Robot, fake_inference, is_moving
+from ros_graph import BEST_EFFORT, RED, Live, is_moving
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Bool
 from visualization_msgs.msg import MarkerArray
 
 from nav_wam_ros.core.status import Reason
-
-RED = "follow the red one"
-
-
-class Live:
-    def __init__(self, ros):
-        self.ros = ros
-        self.graph = ros.up("source:=topic", "inference:=remote", *PATIENT)
-        self.inference = ros.start(*fake_inference())
-        self.commands = ros.listen(TwistStamped, "cmd_vel")
-        self.statuses = ros.statuses()
-        self.robot = Robot(ros.node)
-
-    def drive(self, instruction=RED, **fields):
-        goal = self.ros.send_goal(instruction, **fields)
-        self.expect(Reason.NONE, "driving")
-        self.ros.next(self.commands, is_moving)
-        return goal
-
-    def expect(self, reason, state):
-        return self.ros.next(self.statuses, lambda s: (s.stop_code, s.state) == (reason, state))
-
-    def expect_stop(self, reason, state="stopped"):
-        self.expect(reason, state)
-        self.ros.until(lambda: not is_moving(self.commands[-1]))
-
-    def expect_end(self, future, reason, status=GoalStatus.STATUS_ABORTED):
-        ended, result = self.ros.result(future)
-        assert (ended, result.error_code) == (status, reason)
-        assert bool(result.error_msg) == bool(reason)
-        return result.error_msg
 
 
 @pytest.fixture

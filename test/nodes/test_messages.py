@@ -1,8 +1,7 @@
-"""What crosses the wire, and what the inference node makes of it."""
+"""What crosses the wire."""
 
 import array
 import math
-from dataclasses import asdict
 
 import numpy as np
 import pytest
@@ -10,32 +9,31 @@ import pytest
 pytest.importorskip("nav_wam_ros.action", reason="ROS 2 or the built package is absent")
 
 from geometry_msgs.msg import Pose, Quaternion
-from nav_wam_ros.action import FollowPerson
-from nav_wam_ros.srv import Tick
+from nav_wam_ros.action import FollowPerson, ImageGoalNav
 from rclpy.parameter import Parameter
-from red_policy import RedPolicy, red_panorama
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import Image
 
 from nav_wam_ros.core.errors import NavWamError
-from nav_wam_ros.core.plan import Task
-from nav_wam_ros.core.projection import Projection, project
+from nav_wam_ros.core.plan import Place, Target
 from nav_wam_ros.core.status import Reason
 from nav_wam_ros.nodes import messages
 from nav_wam_ros.nodes.arguments import parameter_rule
 from nav_wam_ros.nodes.images import read_image
-from nav_wam_ros.nodes.inference import LEASE, PolicyServer
 
 
-def request(client, first, width=256):
-    views = messages.views_message(project(red_panorama(90), Projection(256)))
-    views.width = width
-    return Tick.Request(client=client, first=first, views=views, **asdict(Task(f"for {client}")))
-
-
-def test_the_error_codes_of_the_action_are_the_executors():
+@pytest.mark.parametrize(
+    ("action", "others"), [(FollowPerson, ("GOAL_", "TIMEOUT")), (ImageGoalNav, ("PERSON_",))]
+)
+def test_the_error_codes_of_the_actions_are_the_executors(action, others):
     ends = set(Reason) - {Reason.PERSON_TOO_NEAR, Reason.SEARCHING}
-    assert {end: getattr(FollowPerson.Result, end.name) for end in ends} == {e: e for e in ends}
+    ends = {end for end in ends if not end.name.startswith(others)}
+    assert {end: getattr(action.Result, end.name) for end in ends} == {e: e for e in ends}
+
+
+@pytest.mark.parametrize("target", [None, Target(0.5, 2.0, 0.9), Place(0.5, 2.0, 0.9, -1.0, 7)])
+def test_a_target_keeps_its_kind(target):
+    assert messages.read_target(messages.target_message(target)) == target
 
 
 def test_text_reaches_a_node_as_text(domain):
@@ -80,25 +78,3 @@ def test_yaw_is_read_from_a_tilted_base_but_not_from_a_quaternion_of_zeros():
         2.5
     )
     assert math.isnan(messages.read_pose(Pose(orientation=Quaternion(w=0.0)))[2])
-
-
-def test_a_server_is_not_taken_from_the_robot_that_is_using_it():
-    policy, clock = RedPolicy(), [0.0]
-    server = PolicyServer(policy, lambda: clock[0])
-    answer = messages.read_answer(server.answer(request("robot", True)))
-    assert answer.plan.waypoints[-1, 2] == pytest.approx(math.pi / 2, abs=0.03)
-    with pytest.raises(NavWamError, match="serving another robot"):
-        server.answer(request("simulator", True))
-    server.answer(request("robot", False))
-    assert (policy.task.instruction, len(policy.horizons)) == ("for robot", 2)
-
-    clock[0] += LEASE
-    server.answer(request("simulator", True))
-    clock[0] += LEASE
-    with pytest.raises(NavWamError, match="has served another robot"):
-        server.answer(request("robot", False))
-
-
-def test_views_that_contradict_their_projection_are_refused():
-    with pytest.raises(NavWamError, match="their projection is 512x"):
-        PolicyServer(RedPolicy()).answer(request("robot", True, width=512))

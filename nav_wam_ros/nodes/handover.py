@@ -1,0 +1,34 @@
+"""A task on its way to the inference node. A route goes in parts, so that no message is large."""
+
+from nav_wam_ros.core.errors import NavWamError
+from nav_wam_ros.core.plan import MAX_KEYFRAMES, AnyTask, Task
+from nav_wam_ros.nodes.messages import jpeg_message
+from nav_wam_ros.srv import Prepare
+
+PART_BYTES = 1_000_000
+"""The most that the photos of one request hold. No single photo of a `PhotoTask` is as large."""
+
+
+def prepare_message(task: AnyTask, offset: int = 0) -> Prepare.Request:
+    """The task, with as many of its photos from `offset` on as fit. The caller names the goal."""
+    request = Prepare.Request(camera_height=task.camera_height, max_speed=task.max_speed)
+    if isinstance(task, Task):
+        request.instruction, request.distance = task.instruction, task.distance
+        return request
+    request.photo_count, request.offset, size = len(task.photos), offset, 0
+    for photo in task.photos[offset:]:
+        size += len(photo)
+        if request.photos and size > PART_BYTES:
+            break
+        request.photos.append(jpeg_message(photo))
+    return request
+
+
+def read_photos(request: Prepare.Request) -> list[bytes]:
+    """The photos of one request, within the limits."""
+    photos = [photo.data.tobytes() for photo in request.photos]
+    if not request.offset + len(photos) <= request.photo_count <= MAX_KEYFRAMES:
+        raise NavWamError(f"a goal has at most {MAX_KEYFRAMES} images, and says how many")
+    if sum(map(len, photos)) > PART_BYTES:
+        raise NavWamError(f"the images of one request may have at most {PART_BYTES} bytes")
+    return photos
