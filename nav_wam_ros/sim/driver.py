@@ -142,6 +142,6 @@ def straight_to(sim: Simulation, pending: Velocity | None, goal: Array) -> Array
     def travel(pose: Pose, velocity: Velocity, time: float) -> Velocity:
         bearing = bearing_to(pose, x, y)
         speed = _stopping_speed(math.hypot(x - pose[0], y - pose[1]))
-        return Velocity(speed * ramp(abs(bearing), 0.6, 0.1), TURN_GAIN * bearing)
+        return Velocity(speed * ramp(abs(bearing), 0.2, 0.05), TURN_GAIN * bearing)
 
     return imagine(sim, pending, _Approach(goal, travel), PLACE_WAYPOINTS)
