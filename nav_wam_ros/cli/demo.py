@@ -1,4 +1,4 @@
-"""Follow a person through one simulated episode, print the outcome and save a video.
+"""Follow a person or drive to a photo in the simulator, print the outcome and save a video.
 
 It runs the robot's own nodes, on this machine only and in a ROS domain of their own. Where there
 is no ROS, it runs the same executor logic in a plain loop. The exit status is 0 if the episode
@@ -10,7 +10,7 @@ import json
 import os
 import secrets
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,31 +18,36 @@ from tqdm import tqdm
 
 from nav_wam_ros.cli import options
 from nav_wam_ros.core.errors import NavWamError
-from nav_wam_ros.core.plan import TICK
+from nav_wam_ros.core.plan import TICK, PhotoTask
+from nav_wam_ros.core.status import describe
 from nav_wam_ros.drawing.mp4 import Mp4Writer
-from nav_wam_ros.evaluation.drivers import open_driver
+from nav_wam_ros.evaluation.drivers import PolicyDriver, open_driver, photos_for
 from nav_wam_ros.evaluation.episode import Film, Moment, run_episode
+from nav_wam_ros.evaluation.place_episode import run_place_episode
 from nav_wam_ros.nodes.arguments import parse_settings
-from nav_wam_ros.nodes.graph import follow_person
+from nav_wam_ros.nodes.graph import follow_person, image_goal_nav
 from nav_wam_ros.nodes.settings import DemoReport, DemoSettings, SceneSettings
 from nav_wam_ros.nodes.supervisor import has_ros, isolated_environment, run_graph
 from nav_wam_ros.policies import load_policy
+from nav_wam_ros.sim.follow import FollowEpisode
 
 _DOMAINS = range(1, 102)
 """The ROS domains whose ports are outside Linux's ephemeral range, less the default one."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("task", nargs="?", choices=("follow",), default="follow")
+    parser.add_argument("task", nargs="?", choices=("follow", "image-goal"), default="follow")
     parser.add_argument(
         "--seed",
         type=options.at_least(0),
         default=SceneSettings.seed,
         help="the episode (default: %(default)s)",
     )
-    parser.add_argument("--setting", choices=("single", "crowd"), default=SceneSettings.scene)
+    parser.add_argument(
+        "--setting", choices=("single", "crowd"), help="for follow (default: single)"
+    )
     parser.add_argument("--assets", default="", help="a folder of avatars, backdrops and textures")
-    options.add_model_options(parser)
+    options.add_model_options(parser, None)
     options.add_output_options(parser)
     options.add_json_option(parser)
 
@@ -51,15 +56,19 @@ def run(args: argparse.Namespace) -> int:
     video = options.output_path(args, "nav-wam-demo", (".mp4",))
     if not os.access(video.parent, os.W_OK):
         raise NavWamError(f"cannot write to {video.parent}: choose another --output")
-    texts = {name: str(getattr(args, name)) for name in ("seed", "assets", "model", "device")}
-    texts["scene"] = args.setting
+    following = args.task == "follow"
+    if args.setting and not following:
+        raise NavWamError(f"--setting is for demo follow, not for demo {args.task}")
+    texts = {name: str(getattr(args, name)) for name in ("seed", "assets", "device")}
+    texts["model"] = options.model_for(args, "unitrack" if following else "uninav")
+    texts["scene"] = (args.setting or SceneSettings.scene) if following else "image_goal"
     ros = has_ros()
     report = _run_nodes(texts, video) if ros else _run_loop(texts, video)
     if report is None:
         return 1
     saved = str(video) if video.exists() else None
     lines = [
-        f"instruction: {report.instruction}",
+        f"{'instruction' if following else 'goal'}: {report.instruction}",
         f"outcome: {report.outcome} after {report.seconds:.0f} s"
         + (f" ({report.aborted})" if report.aborted else ""),
         f"video: {saved or 'none'}",
@@ -76,7 +85,8 @@ def _run_nodes(texts: dict[str, str], video: Path) -> DemoReport | None:
     domain = secrets.choice([n for n in _DOMAINS if str(n) != os.environ.get("ROS_DOMAIN_ID")])
     with TemporaryDirectory() as folder:
         report = Path(folder, "report.json")
-        processes = follow_person(
+        graph = follow_person if parse_settings(SceneSettings, texts).has_people else image_goal_nav
+        processes = graph(
             {**texts, "namespace": f"demo_{os.getpid()}"}, DemoSettings(str(report), str(video))
         )
         environment = {"RCUTILS_CONSOLE_OUTPUT_FORMAT": "{message}", **isolated_environment(domain)}
@@ -91,16 +101,27 @@ def _run_loop(texts: dict[str, str], video: Path) -> DemoReport:
     print("nav-wam: ROS 2 is not available, so the demo runs as a plain loop", file=sys.stderr)
     scene = parse_settings(SceneSettings, texts)
     episode, policy = scene.episode(), load_policy(texts["model"], texts["device"])
+    photos = (
+        ()
+        if isinstance(episode, FollowEpisode)
+        else photos_for(episode, policy, scene.asset_folder)
+    )
+    ticks = None if photos else round(episode.duration / TICK)
     with (
         open_driver(episode, policy, assets=scene.asset_folder) as driver,
         Mp4Writer(video) as writer,
-        tqdm(total=round(episode.duration / TICK), unit="tick", disable=None) as bar,
+        tqdm(total=ticks, unit="tick", disable=None) as bar,
     ):
         film = Film(writer)
 
         def watch(moment: Moment) -> None:
-            film.add(moment)
+            foresight = driver.foresight() if isinstance(driver, PolicyDriver) else None
+            film.add(replace(moment, foresight=foresight))
             bar.update()
 
-        record = run_episode(episode, driver, watch)
-    return DemoReport(record.instruction, record.outcome, record.ticks * TICK, record.aborted)
+        if isinstance(episode, FollowEpisode):
+            one = run_episode(episode, driver, watch)
+            return DemoReport(one.instruction, one.outcome, one.ticks * TICK, one.aborted)
+        record = run_place_episode(episode, driver, photos, watch)
+    goal = describe(PhotoTask(photos))
+    return DemoReport(goal, record.outcome, record.ticks * TICK, record.aborted)

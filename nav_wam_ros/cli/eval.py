@@ -1,4 +1,4 @@
-"""Score a policy in the simulator or on photographs.
+"""Score a policy in the simulator, on recorded drives or on photographs.
 
 examples:
   nav-wam eval follow --episodes 50 --setting single
@@ -7,6 +7,7 @@ examples:
   nav-wam eval image-goal --goal other
   nav-wam eval route --episodes 20 --videos failures
   nav-wam eval photos cases.jsonl
+  nav-wam eval open-loop DATASET --model uninav-edge
 """
 
 import argparse
@@ -15,7 +16,7 @@ from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
-from nav_wam_ros.cli import options
+from nav_wam_ros.cli import eval_recorded, options
 from nav_wam_ros.core.plan import Task
 from nav_wam_ros.evaluation.cases import read_cases
 from nav_wam_ros.evaluation.photos import PhotoReport, score_case
@@ -47,6 +48,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_model_options(photos)
     options.add_json_option(photos)
 
+    eval_recorded.add_benchmarks(benchmarks)
+
 
 def _add_simulated(
     benchmarks: "argparse._SubParsersAction[Any]", task: str, what: str, episodes: int, model: str
@@ -72,9 +75,9 @@ def _add_simulated(
         _add_choice(parser, flag, choices, meaning)
     parser.add_argument("--assets", type=Path, metavar="DIR", help="avatars and textures")
     parser.add_argument("--videos", type=Path, metavar="DIR", help="save failed episodes here")
-    options.add_model_options(parser)
+    options.add_model_options(parser, model)
     options.add_json_option(parser)
-    parser.set_defaults(benchmark=_simulated, task=task, model=model)
+    parser.set_defaults(benchmark=_simulated, task=task)
     return parser
 
 
@@ -98,6 +101,8 @@ def _simulated(args: argparse.Namespace) -> None:
     from nav_wam_ros.evaluation.place import PlaceOptions
 
     kind = FollowOptions if args.task == "follow" else PlaceOptions
+    if args.driver == "policy":
+        options.model_for(args, "unitrack" if args.task == "follow" else "uninav")
     given = {field.name: getattr(args, field.name) for field in fields(kind)}
     chosen: Options[Any] = kind(**given | {"assets": args.assets and args.assets.resolve()})
     seeds = episode_seeds(args.seed, args.episodes)
