@@ -17,6 +17,7 @@ from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.projection import Pixels, check_panorama, shrink
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
+HEIC_SUFFIXES = (".heic", ".heif", ".avif")
 
 MAX_WIDTH = 12288
 """The widest panorama that is read. An X4's largest photo is 11904 pixels wide."""

@@ -1,32 +1,42 @@
-"""A photo, an image folder or a video, as one panorama a tick."""
+"""A photo, an image folder or a video, as one frame a tick."""
 
 import re
 from collections.abc import Generator
 from pathlib import Path
 from typing import Literal
 
-from nav_wam_ros.camera.images import IMAGE_SUFFIXES, WORKING_WIDTH, read_panorama
+from nav_wam_ros.camera.images import (
+    HEIC_SUFFIXES,
+    IMAGE_SUFFIXES,
+    WORKING_WIDTH,
+    fit_panorama,
+    load_image,
+    open_file,
+)
+from nav_wam_ros.camera.photos import fit_photo
 from nav_wam_ros.camera.video import count_ticks, read_video
 from nav_wam_ros.core.errors import NavWamError
-from nav_wam_ros.core.projection import Pixels
+from nav_wam_ros.core.projection import Pixels, is_two_to_one
 
 
 class Recording:
     """Iterating gives 2:1 RGB frames at most `max_width` across; frame k belongs to k x TICK.
 
     The first frame is checked on construction. `count` is the number of frames; for a video it is
-    an estimate, or None.
+    an estimate, or None. With `any_shape`, the frames of ordinary cameras are read too.
     """
 
-    def __init__(self, path: str | Path, max_width: int = WORKING_WIDTH) -> None:
+    def __init__(
+        self, path: str | Path, max_width: int = WORKING_WIDTH, any_shape: bool = False
+    ) -> None:
         self.path = Path(path).expanduser().resolve()
         self.kind: Literal["photo", "folder", "video"]
-        self._max_width = max_width
+        self._max_width, self._any_shape = max_width, any_shape
         if not self.path.exists():
             raise NavWamError(f"there is no photo, image folder or video at {self.path}")
         if self.path.is_dir():
             self.kind, self._images = "folder", list_images(self.path)
-        elif self.path.suffix.lower() in IMAGE_SUFFIXES:
+        elif self.path.suffix.lower() in IMAGE_SUFFIXES + HEIC_SUFFIXES:
             self.kind, self._images = "photo", [self.path]
         else:
             self.kind, self._images = "video", []
@@ -35,9 +45,15 @@ class Recording:
 
     def __iter__(self) -> Generator[Pixels, None, None]:
         if self.kind == "video":
-            yield from read_video(self.path, self._max_width)
+            yield from read_video(self.path, self._fit)
         for image in self._images:
-            yield read_panorama(image, self._max_width)
+            with open_file(image) as file:
+                pixels = load_image(file, self._fit)
+            yield pixels
+
+    def _fit(self, width: int, height: int) -> tuple[int, int]:
+        ordinary = self._any_shape and not is_two_to_one(width, height)
+        return (fit_photo if ordinary else fit_panorama(self._max_width))(width, height)
 
 
 def list_images(folder: Path) -> list[Path]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from nav_wam_ros.camera.images import EXPORT_HEIC, IMAGE_SUFFIXES, real_path
+from nav_wam_ros.camera.images import EXPORT_HEIC, HEIC_SUFFIXES, IMAGE_SUFFIXES, real_path
 from nav_wam_ros.camera.photos import encode_photo, read_encoded_photo
 from nav_wam_ros.camera.recording import list_images
 from nav_wam_ros.core.errors import NavWamError
@@ -68,7 +68,7 @@ def route_files(folder: str | Path) -> list[Path]:
 def _check_no_heic(folder: Path) -> None:
     """Refuse keyframes that would be passed over. Originals beside their exports are fine."""
     paths = sorted(folder.glob("[!.]*"))
-    heic = {path for path in paths if path.suffix.lower() in (".heic", ".heif", ".avif")}
+    heic = {path for path in paths if path.suffix.lower() in HEIC_SUFFIXES}
     exported = {path.stem for path in paths if path.suffix.lower() in IMAGE_SUFFIXES}
     if missing := sorted(path for path in heic if path.stem not in exported):
         raise NavWamError(f"{missing[0]}: {EXPORT_HEIC}")

@@ -1,4 +1,4 @@
-"""Panorama videos, sampled once a tick by their own timestamps."""
+"""Videos, sampled once a tick by their own timestamps."""
 
 import math
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from nav_wam_ros.camera.images import check_size
+from nav_wam_ros.camera.images import Fit
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.plan import TICK
 from nav_wam_ros.core.projection import Pixels
@@ -24,14 +24,14 @@ def count_ticks(path: Path) -> int | None:
         return math.ceil(container.duration / av.time_base / TICK) if container.duration else None
 
 
-def read_video(path: Path, max_width: int) -> Iterator[Pixels]:
+def read_video(path: Path, fit: Fit) -> Iterator[Pixels]:
     """The frame that a player would show at each tick. No other frame is converted to RGB."""
     with _open(path) as container:
         tick = 0
         for frame, end in _frames_until(container):
             pixels = None
             while tick * TICK < end - _TIMESTAMP_STEP:
-                pixels = _upright_rgb(frame, max_width) if pixels is None else pixels
+                pixels = _upright_rgb(frame, fit) if pixels is None else pixels
                 yield pixels
                 tick += 1
         if tick == 0:
@@ -68,10 +68,9 @@ def _frames_until(container: InputContainer) -> Iterator[tuple[av.VideoFrame, fl
         yield shown, time + period - start
 
 
-def _upright_rgb(frame: av.VideoFrame, max_width: int) -> Pixels:
+def _upright_rgb(frame: av.VideoFrame, fit: Fit) -> Pixels:
     turns = round(frame.rotation / 90)
-    sides = (frame.width, frame.height)
-    check_size(*(sides[::-1] if turns % 2 else sides))
-    width, height = (round(side * min(1.0, max_width / max(sides))) for side in sides)
+    order = -1 if turns % 2 else 1
+    width, height = fit(*(frame.width, frame.height)[::order])[::order]
     rgb = frame.reformat(width, height, "rgb24", interpolation="AREA")
     return np.ascontiguousarray(np.rot90(rgb.to_ndarray(), turns), np.uint8)

@@ -3,6 +3,7 @@
 import argparse
 import itertools
 import json
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
@@ -10,7 +11,11 @@ from typing import NoReturn
 from tqdm import tqdm
 
 from nav_wam_ros.core.errors import NavWamError
+from nav_wam_ros.core.pinhole import Pinhole
 from nav_wam_ros.core.plan import Task
+from nav_wam_ros.policies.locate import Family, model_family
+
+_SKILLS = {"unitrack": "follows people", "uninav": "drives to photos"}
 
 
 def at_least(minimum: int) -> Callable[[str], int]:
@@ -24,20 +29,44 @@ def at_least(minimum: int) -> Callable[[str], int]:
     return integer
 
 
-def add_model_options(parser: argparse.ArgumentParser) -> None:
-    """Add --model and --device."""
+def add_model_options(
+    parser: argparse.ArgumentParser, default: str | None = "unitrack-edge"
+) -> None:
+    """Add --model and --device. With no `default`, `model_for` chooses one that suits the goal."""
+    shown = "%(default)s" if default else "unitrack-edge for a person, uninav-edge for photos"
     parser.add_argument(
-        "--model", default="unitrack-edge", help="a shipped name or a folder (default: %(default)s)"
+        "--model", default=default, help=f"a shipped name or a folder (default: {shown})"
     )
     parser.add_argument("--device", default="auto", help="auto (default), cpu or cuda")
 
 
-def add_robot_options(parser: argparse.ArgumentParser) -> None:
-    """Add --camera-height and --distance, the settings of a `Task` that footage cannot tell."""
-    for flag, default, meaning in (
-        ("--camera-height", Task.camera_height, "of the camera above the floor"),
-        ("--distance", Task.distance, "to keep from the person"),
-    ):
+def model_for(args: argparse.Namespace, family: Family) -> str:
+    """The --model, which must be of `family`; by default that family's shipped one."""
+    shipped = f"{family}-edge"
+    if args.model not in (None, shipped) and (found := model_family(args.model)) != family:
+        raise NavWamError(f"{args.model} {_SKILLS[found]}: this needs a model such as {shipped}")
+    return str(args.model or shipped)
+
+
+def add_hfov_option(parser: argparse.ArgumentParser, meaning: str) -> None:
+    """Add --hfov, in degrees."""
+
+    def degrees(text: str) -> float:
+        try:
+            Pinhole(1, 1, math.radians(float(text)))
+        except NavWamError as error:
+            raise argparse.ArgumentTypeError(str(error)) from error
+        return float(text)
+
+    parser.add_argument("--hfov", type=degrees, metavar="DEGREES", help=meaning)
+
+
+def add_robot_options(parser: argparse.ArgumentParser, following: bool = True) -> None:
+    """Add what footage cannot tell: --camera-height and, for `following`, --distance."""
+    settings = [("--camera-height", Task.camera_height, "of the camera above the floor")]
+    if following:
+        settings.append(("--distance", Task.distance, "to keep from the person"))
+    for flag, default, meaning in settings:
         parser.add_argument(
             flag, type=float, default=default, metavar="M", help=f"{meaning} (default: {default} m)"
         )

@@ -1,29 +1,33 @@
-"""Plan from a 360° photo, image folder or video, and save what the policy saw. Needs no ROS.
+"""Plan from a photo, image folder or video, and save what the policy saw. Needs no ROS.
 
 examples:
   nav-wam predict street.jpg --instruction "follow the woman in the yellow jacket"
   nav-wam predict walk.mp4 --instruction "follow the man in the red top" --camera-height 1.6 --json
+  nav-wam predict hall.jpg --goal door.jpg --foresight
+  nav-wam predict webcam.mp4 --hfov 70 --route routes/kitchen
 """
 
 import argparse
 import math
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import cast
 
-import numpy as np
 from PIL import Image
 
+from nav_wam_ros.camera.images import real_path
+from nav_wam_ros.camera.photos import decode_photo, read_encoded_photo
 from nav_wam_ros.camera.recording import Recording
+from nav_wam_ros.camera.route import read_route
 from nav_wam_ros.cli import options
 from nav_wam_ros.core.errors import NavWamError
-from nav_wam_ros.core.plan import TICK, Plan, Task
-from nav_wam_ros.core.projection import Pixels, Projection, project
-from nav_wam_ros.drawing.annotation import Annotation
+from nav_wam_ros.core.plan import TICK, AnyTask, PhotoTask, Place, Plan, Task
+from nav_wam_ros.core.projection import Pixels, Projection, is_two_to_one, project, unproject
+from nav_wam_ros.core.reproject import paste
 from nav_wam_ros.drawing.mp4 import Mp4Writer
-from nav_wam_ros.drawing.overlay import draw_overlay
-from nav_wam_ros.drawing.top_down import draw_local
-from nav_wam_ros.evaluation.photos import StepPolicy, look_at_photo
+from nav_wam_ros.drawing.prediction import draw_prediction
+from nav_wam_ros.evaluation.stepping import DEFAULT_HFOV, FramePolicy, first_sighting
 from nav_wam_ros.policies import load_policy
 
 _PICTURE = Projection(width=1280)
@@ -31,80 +35,141 @@ _PICTURE = Projection(width=1280)
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
-    parser.add_argument("input", metavar="INPUT", help="a 2:1 photo, image folder or video")
-    parser.add_argument("--instruction", required=True, metavar="TEXT", help="whom to follow")
+    parser.add_argument("input", metavar="INPUT", help="a photo, image folder or video")
+    goal = parser.add_mutually_exclusive_group(required=True)
+    goal.add_argument("--instruction", metavar="TEXT", help="whom to follow")
+    goal.add_argument("--goal", metavar="FILE", help="a photo taken at the place to drive to")
+    goal.add_argument("--route", metavar="DIR", help="a folder of numbered images to drive along")
+    options.add_hfov_option(
+        parser,
+        "INPUT is from an ordinary camera that sees this far across "
+        f"(with --goal or --route, frames that are not 2:1 are taken as {DEFAULT_HFOV:g})",
+    )
+    parser.add_argument("--foresight", action="store_true", help="draw the views that it expects")
     options.add_robot_options(parser)
-    options.add_model_options(parser)
+    options.add_model_options(parser, None)
     options.add_output_options(parser)
     options.add_json_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     """Check the input, load the policy, plan for every frame and report."""
-    task = Task(args.instruction, args.distance, args.camera_height)
-    recording = Recording(args.input)
+    task, about = _task(args)
+    following = isinstance(task, Task)
+    recording = Recording(args.input, any_shape=not following or args.hfov is not None)
     photo = recording.kind == "photo"
     suffixes = (".jpg", ".jpeg", ".png") if photo else (".mp4",)
     output = options.output_path(args, f"{recording.path.stem}-plan", suffixes)
-    if output.exists() and output.samefile(recording.path):
-        raise NavWamError(f"{output} is the input: choose another --output")
-    policy = load_policy(args.model, args.device)
-    policy.reset(
-        instruction=task.instruction, distance=task.distance, camera_height=task.camera_height
-    )
-    plans = (_photo if photo else _video)(policy, task, recording, output)
-    document = {
-        "input": str(recording.path),
-        "instruction": task.instruction,
-        "output": str(output),
-        "frames": [_frame(index, plan) for index, plan in enumerate(plans)],
-    }
-    options.report(args, document, f"{_summary(plans)}\nSaved {output}")
+    _check_output(output, recording, args)
+    model = options.model_for(args, "unitrack" if following else "uninav")
+    wishes = {"foresight": True} if args.foresight else {}
+    policy = cast(FramePolicy, load_policy(model, args.device, **wishes))
+    policy.start(task)
+    planner = _Planner(policy, task, args.hfov, args.foresight)
+    plans = (planner.photo if photo else planner.video)(recording, output)
+    frames = [_frame(index, plan) for index, plan in enumerate(plans)]
+    document = {"input": str(recording.path), **about, "output": str(output), "frames": frames}
+    options.report(args, document, f"{_summary(task, plans)}\nSaved {output}")
     return 0
 
 
-def _photo(policy: StepPolicy, task: Task, recording: Recording, output: Path) -> list[Plan]:
-    (panorama,) = recording
-    plan = look_at_photo(policy, panorama)
-    Image.fromarray(_picture(panorama, task, plan)).save(output, quality=92)
-    return [plan]
+def _task(args: argparse.Namespace) -> tuple[AnyTask, dict[str, str]]:
+    """The task, and its entry in the report."""
+    if args.instruction is not None:
+        if args.foresight:
+            raise NavWamError("--foresight needs --goal or --route")
+        task = Task(args.instruction, args.distance, args.camera_height)
+        return task, {"instruction": task.instruction}
+    if args.goal is not None:
+        photos = (read_encoded_photo(args.goal),)
+        return PhotoTask(photos, args.camera_height), {"goal": str(real_path(args.goal))}
+    about = {"route": str(real_path(args.route))}
+    return PhotoTask(read_route(args.route), args.camera_height), about
 
 
-def _video(policy: StepPolicy, task: Task, recording: Recording, output: Path) -> list[Plan]:
-    plans = []
-    with Mp4Writer(output) as video, options.progress(recording.count, "frame") as bar:
-        for panorama in recording:
-            plans.append(policy.step(panorama))
-            video.write(_picture(panorama, task, plans[-1]))
-            bar.update()
-        bar.total = bar.n
-    return plans
+def _check_output(output: Path, recording: Recording, args: argparse.Namespace) -> None:
+    goals = [real_path(args.goal)] if args.goal is not None else []
+    if output.exists() and any(map(output.samefile, (recording.path, *goals))):
+        raise NavWamError(f"{output} is the input: choose another --output")
+    in_route = args.route is not None and output.parent == real_path(args.route)
+    if in_route and recording.kind == "photo":
+        raise NavWamError(f"{output} would become part of the route: choose another --output")
 
 
-def _picture(panorama: Pixels, task: Task, plan: Plan) -> Pixels:
-    annotation = Annotation.of_plan(task, plan)
-    overlay = draw_overlay(project(panorama, _PICTURE), annotation)
-    return np.hstack([overlay, draw_local(annotation, len(overlay))])
+@dataclass(frozen=True)
+class _Planner:
+    policy: FramePolicy
+    task: AnyTask
+    hfov: float | None
+    foresight: bool
+
+    def photo(self, recording: Recording, output: Path) -> list[Plan]:
+        (frame,) = recording
+        plan = first_sighting(lambda: self._step(frame))
+        Image.fromarray(self._picture(frame, plan)).save(output, quality=92)
+        return [plan]
+
+    def video(self, recording: Recording, output: Path) -> list[Plan]:
+        plans = []
+        with Mp4Writer(output) as video, options.progress(recording.count, "frame") as bar:
+            for frame in recording:
+                plan = self._step(frame)
+                video.write(self._picture(frame, plan))
+                plans.append(Plan(plan.waypoints, plan.target, plan.arrived))
+                bar.update()
+            bar.total = bar.n
+        return plans
+
+    def _hfov(self, frame: Pixels) -> float | None:
+        return self.hfov or (None if is_two_to_one(*frame.shape[1::-1]) else DEFAULT_HFOV)
+
+    def _step(self, frame: Pixels) -> Plan:
+        if (hfov := self._hfov(frame)) is None:
+            return self.policy.step(frame)
+        if isinstance(self.task, Task):
+            return self.policy.step(unproject(paste(frame, math.radians(hfov), Projection())))
+        return self.policy.step(frame, hfov=hfov)
+
+    def _picture(self, frame: Pixels, plan: Plan) -> Pixels:
+        hfov, goal = self._hfov(frame), None
+        strip = paste(frame, math.radians(hfov), _PICTURE) if hfov else project(frame, _PICTURE)
+        if isinstance(self.task, PhotoTask):
+            ahead = plan.target.keyframe + 1 if isinstance(plan.target, Place) else 0
+            goal = decode_photo(self.task.photos[min(ahead, len(self.task.photos) - 1)])
+        return draw_prediction(strip, self.task, plan, goal, self.foresight)
 
 
 def _frame(index: int, plan: Plan) -> dict[str, object]:
+    fields = asdict(plan.target) if plan.target else {}
+    target = {key: (int if key == "keyframe" else float)(value) for key, value in fields.items()}
     return {
         "time": round(index * TICK, 3),
         "waypoints": plan.waypoints.astype(float).round(4).tolist(),
-        "target": plan.target and {key: float(value) for key, value in asdict(plan.target).items()},
+        "target": target or None,
         "arrived": bool(plan.arrived),
     }
 
 
-def _summary(plans: Sequence[Plan]) -> str:
+def _summary(task: AnyTask, plans: Sequence[Plan]) -> str:
+    route = isinstance(task, PhotoTask) and len(task.photos) > 1
+    what = "person" if isinstance(task, Task) else "next keyframe" if route else "goal"
     targets = [plan.target for plan in plans if plan.target]
-    if not targets:
+    if not targets and isinstance(task, Task):
         return "Nobody in view fits the instruction."
+    if not targets:
+        return f"Nothing in view matches the {'route' if route else 'goal photo'}."
     last = targets[-1]
-    place = (
-        f"{last.distance:.1f} m away, {abs(math.degrees(last.bearing)):.0f}° to the "
-        f"{'left' if last.bearing > 0 else 'right'} (confidence {last.confidence:.2f})"
-    )
+    place = f"{last.distance:.1f} m away, {_side(last.bearing)}"
+    if isinstance(last, Place):
+        place += f", facing {_side(last.heading)}"
+    place += f" (confidence {last.confidence:.2f})."
+    if isinstance(last, Place):
+        place += f" The robot is at keyframe {last.keyframe}." * route
+        place += " It has arrived." * bool(plans[-1].arrived)
     if len(plans) == 1:
-        return f"The person is {place}."
-    return f"The person was seen in {len(targets)} of {len(plans)} frames, last {place}."
+        return f"The {what} is {place}"
+    return f"The {what} was seen in {len(targets)} of {len(plans)} frames, last {place}"
+
+
+def _side(angle: float) -> str:
+    return f"{abs(math.degrees(angle)):.0f}° to the {'left' if angle > 0 else 'right'}"

@@ -1,7 +1,8 @@
-"""Datasets on disk: a folder of short clips, each in one file that holds only arrays."""
+"""Datasets on disk: a folder of clips, each in one file that holds only arrays."""
 
 import json
 import zipfile
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -12,13 +13,14 @@ from nav_wam_ros.camera.images import decode_jpeg
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.files import read_versioned, replacing
 from nav_wam_ros.core.geometry import Array
-from nav_wam_ros.core.plan import Task
+from nav_wam_ros.core.plan import AnyTask, PhotoTask, Task
 from nav_wam_ros.core.projection import Pixels, Projection, Strip
 
 FORMAT, FORMAT_VERSION = "nav-wam-dataset", 1
 INDEX_FILE = "dataset.json"
 
 _ARRAYS = ("poses", "commands", "waypoints", "ranges", "people", "labels")
+_OPTIONAL_ARRAYS = ("camera_poses", "goal")
 
 
 @dataclass(frozen=True)
@@ -29,10 +31,13 @@ class Clip:
     `waypoints` (T, K, 3) the chunks to learn. `ranges` (T, N) are metres to the nearest fixed thing
     along `column_bearings(N)`. `people` (T, P, 2) is everyone's bearing and distance, the target
     first. `labels` (T, H, W) covers the strip with the label values of `sim.world`.
+
+    The `task` of a drive to a photo holds that photo, and `goal` (3,) is the pose that it was taken
+    at. `camera_poses` (T, 3), where known, have the yaw of each strip's centre column.
     """
 
     route: str
-    task: Task
+    task: AnyTask
     projection: Projection
     frames: tuple[bytes, ...]
     poses: Array
@@ -41,6 +46,18 @@ class Clip:
     ranges: Array
     people: Array
     labels: Pixels
+    camera_poses: Array | None = None
+    goal: Array | None = None
+
+    @property
+    def following(self) -> Task:
+        """The task of a clip that must show a person being followed."""
+        if not isinstance(self.task, Task):
+            raise NavWamError(
+                f"clip {self.route} is a drive to a photo, with no person to follow: "
+                "this needs a dataset from nav-wam simulate --task follow"
+            )
+        return self.task
 
     def strip(self, index: int) -> Strip:
         """The decoded frame."""
@@ -49,15 +66,26 @@ class Clip:
 
 def write_clip(clip: Clip, path: Path) -> None:
     """Save `clip` as an .npz file."""
-    about = {"route": clip.route, "task": asdict(clip.task), "projection": asdict(clip.projection)}
+    task = asdict(clip.task)
+    arrays = {name: getattr(clip, name) for name in _ARRAYS + _OPTIONAL_ARRAYS}
+    arrays |= _pack("jpeg", clip.frames)
+    if isinstance(clip.task, PhotoTask):
+        arrays |= _pack("photo", task.pop("photos"))
+    kind = "task" if isinstance(clip.task, Task) else "photo_task"
+    about = {"route": clip.route, kind: task, "projection": asdict(clip.projection)}
     with replacing(path) as file:
-        np.savez_compressed(
-            file,
-            about=json.dumps(about),
-            jpegs=np.frombuffer(b"".join(clip.frames), np.uint8),
-            jpeg_sizes=[len(frame) for frame in clip.frames],
-            **{name: getattr(clip, name) for name in _ARRAYS},
-        )
+        present = {name: array for name, array in arrays.items() if array is not None}
+        np.savez_compressed(file, about=json.dumps(about), **present)
+
+
+def _pack(name: str, files: tuple[bytes, ...]) -> dict[str, Any]:
+    joined = np.frombuffer(b"".join(files), np.uint8)
+    return {f"{name}s": joined, f"{name}_sizes": [len(file) for file in files]}
+
+
+def _unpack(name: str, arrays: Mapping[str, Any]) -> tuple[bytes, ...]:
+    ends = arrays[f"{name}_sizes"].cumsum()[:-1]
+    return tuple(part.tobytes() for part in np.split(arrays[f"{name}s"], ends))
 
 
 def read_clip(path: Path) -> Clip:
@@ -65,13 +93,14 @@ def read_clip(path: Path) -> Clip:
     try:
         with path.open("rb") as opened, np.load(opened) as file:
             about = json.loads(file["about"].item())
-            jpegs = np.split(file["jpegs"], file["jpeg_sizes"].cumsum()[:-1])
+            photos = about.get("photo_task")
             return Clip(
                 about["route"],
-                Task(**about["task"]),
+                PhotoTask(_unpack("photo", file), **photos) if photos else Task(**about["task"]),
                 Projection(**about["projection"]),
-                tuple(jpeg.tobytes() for jpeg in jpegs),
+                _unpack("jpeg", file),
                 **{name: file[name] for name in _ARRAYS},
+                **{name: file[name] for name in _OPTIONAL_ARRAYS if name in file},
             )
     except (zipfile.BadZipFile, KeyError, ValueError, EOFError) as error:
         raise NavWamError(f"{path.resolve()} is not a readable clip: {error}") from error

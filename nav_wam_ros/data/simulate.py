@@ -1,55 +1,31 @@
-"""Record training clips in the simulator, with the expert's labels."""
+"""Record training clips of following in the simulator, with the expert's labels."""
 
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from nav_wam_ros.camera.images import encode_jpeg
-from nav_wam_ros.core.controller import Velocity
-from nav_wam_ros.core.geometry import Array, compose
+from nav_wam_ros.core.geometry import compose
 from nav_wam_ros.core.projection import Projection
-from nav_wam_ros.data.dataset import Clip, write_clip
+from nav_wam_ros.data.dataset import write_clip
+from nav_wam_ros.data.ticks import Tick, film
 from nav_wam_ros.sim.practice import Practice
 from nav_wam_ros.sim.render.camera import SimCamera
-from nav_wam_ros.sim.world import PersonState
 
 CLIPS_PER_EPISODE = 4
 CLIP_TICKS = 8
 
-_FRAMES, _LABELS = Projection(width=640), Projection(width=288)
-_RAYS = 144
+_FRAMES = Projection(width=640)
 
 
-class _Tick(NamedTuple):
-    camera: Array
-    states: list[PersonState]
-    pose: Array
-    command: Velocity
-    waypoints: Array
-    ranges: Array
-    people: Array
-
-
-def _drive(practice: Practice) -> list[_Tick]:
+def _drive(practice: Practice) -> list[Tick]:
     """Follow the expert's plans unsteadily, so that the clips show how to recover too."""
-    sim, rng = practice.sim, practice.rng
+    rng = practice.rng
     unsteadiness, veer, pace = rng.uniform(0.0, 1.0), 0.0, 0.0
-    ticks: list[_Tick] = []
+    ticks: list[Tick] = []
     while not practice.score.done:
         waypoints = practice.label()
-        ticks.append(
-            _Tick(
-                sim.camera_pose,
-                sim.people,
-                sim.pose,
-                practice.command,
-                waypoints,
-                sim.ranges(_RAYS),
-                practice.people(),
-            )
-        )
+        ticks.append(Tick.of(practice, waypoints))
         veer = 0.7 * veer + rng.normal(0.0, 0.1 * unsteadiness)
         pace = 0.9 * pace + rng.normal(0.0, 0.12 * unsteadiness)
         speed = np.exp(min(pace, 0.15))
@@ -80,20 +56,5 @@ def record_episode(folder: Path, assets: Path | None, episode: int) -> None:
         with SimCamera(
             world, count, task.camera_height, look, "train", assets, _FRAMES.width
         ) as camera:
-            strips = [camera.strip(tick.camera, tick.states, _FRAMES) for tick in part]
-            labels = [camera.labels(tick.camera, tick.states, _LABELS) for tick in part]
-        columns = zip(*(tick[2:] for tick in part), strict=True)
-        poses, commands, waypoints, ranges, people = (np.array(c, np.float32) for c in columns)
-        clip = Clip(
-            str(episode),
-            replace(task, instruction=camera.instruction),
-            _FRAMES,
-            tuple(encode_jpeg(strip.pixels) for strip in strips),
-            poses,
-            commands,
-            waypoints,
-            ranges,
-            people,
-            np.stack(labels),
-        )
-        write_clip(clip, path)
+            told = replace(task, instruction=camera.instruction)
+            write_clip(film(camera, part, str(episode), told, _FRAMES), path)
