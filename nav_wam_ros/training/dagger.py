@@ -1,20 +1,14 @@
 """Teach the action head to drive, by DAgger on simulated perception. Nothing is rendered."""
 
 import math
-import sys
-from collections import Counter
-from functools import lru_cache
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import torch
 from torch import Tensor
-from tqdm import tqdm
 
-from nav_wam_ros.core.files import replacing
-from nav_wam_ros.core.geometry import Array, wrap_angle
+from nav_wam_ros.core.geometry import Array
 from nav_wam_ros.core.plan import HORIZONS
-from nav_wam_ros.core.projection import column_bearings
 from nav_wam_ros.policies.rays import MAX_RANGE, RAYS
 from nav_wam_ros.policies.unitrack.config import UniTrackConfig
 from nav_wam_ros.policies.unitrack.control import ActionHead, Situation
@@ -22,10 +16,14 @@ from nav_wam_ros.policies.unitrack.reckoning import Reckoning
 from nav_wam_ros.sim.practice import Practice, has_arrived
 from nav_wam_ros.training.fit import Losses, fit
 from nav_wam_ros.training.recipe import Recipe
-from nav_wam_ros.training.samples import Samples, action_losses, misperceive, taught_direction
-
-_SIDE_BY_SIDE = 48
-_BEARINGS = column_bearings(RAYS)
+from nav_wam_ros.training.rounds import Driven, Rounds, drive_all
+from nav_wam_ros.training.samples import (
+    Samples,
+    action_losses,
+    mark_person,
+    misperceive,
+    taught_direction,
+)
 
 
 class _Run:
@@ -53,8 +51,7 @@ class _Run:
                 continue
             bearing += rng.normal(0.0, 0.012 + 0.02 / distance)
             distance *= math.exp(self._bias + self._drift * max(distance / 2.5, 1.0))
-            covered = np.abs(wrap_angle(_BEARINGS - bearing)) < rng.uniform(0.15, 0.32) / distance
-            people[covered] = np.minimum(people[covered], distance)
+            mark_person(people, bearing, distance, rng)
             target = target if index else (bearing, distance)
         reckoning.sight(target)
         if practice.score.done or reckoning.target is None or reckoning.unseen > self._patience:
@@ -76,84 +73,46 @@ class _Run:
             self._age = 0
         self.practice.step(waypoints, keep=keep)
 
-    def samples(self) -> Samples:
-        """All its rows."""
-        fields = [
-            torch.tensor(np.array(field, np.float32)) for field in zip(*self.rows, strict=True)
-        ]
-        return Samples._make([*fields, torch.arange(len(self.rows)).flip(0)])
+    def outcome(self) -> str | None:
+        """How it ended, if nothing disturbed it."""
+        score = self.practice.score
+        if not self.practice.undisturbed:
+            return None
+        return score.result().outcome if score.done else "out of sight"
 
 
-@torch.no_grad()
-def collect(
-    head: ActionHead, config: UniTrackConfig, seeds: range, expert_share: float
-) -> tuple[Samples, Counter[str]]:
+def collect(head: ActionHead, config: UniTrackConfig, seeds: range, expert_share: float) -> Driven:
     """Drive the episodes of `seeds`. Also counts the outcomes of the undisturbed ones."""
     device = next(head.parameters()).device
-    waiting = (_Run(seed, config.patience, expert_share) for seed in seeds)
-    runs: list[_Run] = []
-    parts: list[Samples] = []
-    outcomes: Counter[str] = Counter()
-    while runs := runs + [
-        run for _, run in zip(range(_SIDE_BY_SIDE - len(runs)), waiting, strict=False)
-    ]:
-        for run in [run for run in runs if not run.observe()]:
-            runs.remove(run)
-            parts += [run.samples()] if run.rows else []
-            if run.practice.undisturbed:
-                score = run.practice.score
-                outcomes[score.result().outcome if score.done else "out of sight"] += 1
-        if runs:
-            ranges, people, context = (
-                torch.tensor(np.array([run.rows[-1][field] for run in runs], np.float32)).to(device)
-                for field in range(3)
-            )
-            action = head(Situation(misperceive(ranges), people, context), None)
-            for run, chunk in zip(runs, action.waypoints.cpu().double().numpy(), strict=True):
-                run.drive(chunk * config.waypoint_scale)
-    return Samples.join(parts), outcomes
+
+    def plan(shown: Sequence[Tensor]) -> Tensor:
+        ranges, people, context = (field.to(device) for field in shown)
+        chunks: Tensor = head(Situation(misperceive(ranges), people, context), None).waypoints
+        return chunks * config.waypoint_scale
+
+    return drive_all((_Run(seed, config.patience, expert_share) for seed in seeds), plan)
 
 
 def train_control(head: ActionHead, config: UniTrackConfig, recipe: Recipe, work: Path) -> Samples:
     """Train `head`, and give all the ticks that were driven. The expert drives the first round."""
     device = next(head.parameters()).device
-    rounds: list[Samples] = []
 
-    @lru_cache(maxsize=1)
-    def driven(count: int) -> tuple[Samples, Tensor]:
-        """The first `count` rounds, each driven once and kept on disk, and their importance."""
-        for index in range(len(rounds), count):
-            file = work / f"dagger-{index}.pt"
-            if not file.exists():
-                first = (recipe.seed + 1) * 10**7 + index * recipe.dagger_episodes
-                with torch.random.fork_rng():
-                    samples, outcomes = collect(
-                        head,
-                        config,
-                        range(first, first + recipe.dagger_episodes),
-                        float(index == 0),
-                    )
-                tqdm.write(
-                    f"round {index}: {len(samples.pose)} ticks, {dict(outcomes)}", sys.stderr
-                )
-                with replacing(file) as temporary:
-                    torch.save(tuple(samples), temporary)
-            rounds.append(Samples(*torch.load(file, weights_only=True)))
-        everything = Samples.join(rounds)
-        return everything, everything.importance()
+    def drive(index: int) -> Driven:
+        first = (recipe.seed + 1) * 10**7 + index * recipe.dagger_episodes
+        return collect(
+            head, config, range(first, first + recipe.dagger_episodes), float(index == 0)
+        )
+
+    rounds = Rounds(work, drive, Samples.importance)
 
     def losses(step: int) -> Losses:
-        samples, importance = driven(step // recipe.dagger_steps + 1)
-        batch = samples.take(torch.multinomial(importance, 192, replacement=True)).to(device)
+        rounds.reach(step // recipe.dagger_steps + 1)
+        batch = rounds.samples.take(rounds.draw(192)).to(device)
         batch = (batch.mirrored() if step % 2 else batch).misperceived()
         action = head(batch.situation, None, taught_direction(batch.waypoints))
         return action_losses(action, batch, config.waypoint_scale)
 
-    fit(
-        [(head, 1.5e-3)],
-        losses,
-        recipe.dagger_rounds * recipe.dagger_steps,
-        work / "control.pt",
-        recipe.seed,
-    )
-    return driven(recipe.dagger_rounds)[0]
+    steps = recipe.dagger_rounds * recipe.dagger_steps
+    fit([(head, 1.5e-3)], losses, steps, work / "control.pt", recipe.seed)
+    rounds.reach(recipe.dagger_rounds)
+    return rounds.samples

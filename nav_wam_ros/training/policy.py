@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,7 +10,7 @@ from torch import Tensor
 from tqdm import tqdm
 
 from nav_wam_ros.core.controller import Velocity
-from nav_wam_ros.core.geometry import Array, relative
+from nav_wam_ros.core.geometry import Array
 from nav_wam_ros.core.plan import HORIZONS
 from nav_wam_ros.core.projection import bearing_column
 from nav_wam_ros.policies.backbones import LanguageModel
@@ -23,9 +22,8 @@ from nav_wam_ros.policies.wac import discrepancy
 from nav_wam_ros.sim.practice import has_arrived
 from nav_wam_ros.training.features import Encoded
 from nav_wam_ros.training.fit import Losses, fit
+from nav_wam_ros.training.futures import Futures, consistency_losses
 from nav_wam_ros.training.samples import Samples, action_losses, taught_direction
-
-FUTURE_WEIGHT, INVERSE_WEIGHT = 0.1, 0.05
 
 _WARM_UP = 2
 """The first ticks of a clip are only history: they cannot show how fast the person walks."""
@@ -91,55 +89,31 @@ def read(
     return language(texts, network.encoding(frames))
 
 
-class Futures(NamedTuple):
-    """WAC's `states` (B, 1 + HORIZONS, Z), the `driven` chunk, and which horizons are `known`."""
-
-    states: Tensor
-    driven: Tensor
-    known: Tensor
-
-    @classmethod
-    @torch.no_grad()
-    def of(
-        cls, network: UniTrackNetwork, samples: Samples, pooled: Tensor | None, rows: Tensor
-    ) -> "Futures":
-        """What followed `rows`. Where there are no `pooled` frames, perception is simulated."""
-        like = network.encoding.action
-        steps = torch.minimum(torch.arange(HORIZONS + 1), samples.remaining[rows, None])
-        later = (rows[:, None] + steps).flatten()
-        ticks = samples.take(later)
-        poses = ticks.pose.unflatten(0, steps.shape).numpy()
-        poses[..., 2] = np.unwrap(poses[..., 2], axis=1)
-        driven = np.array([relative(run[0], run[1:]) for run in poses])
-        ticks = (ticks.misperceived() if pooled is None else ticks).to(like.device)
-        states = network.visual_state(
-            ticks.situation, None if pooled is None else pooled[later].to(like)
-        )
-        return cls(
-            states.unflatten(0, steps.shape),
-            torch.from_numpy(driven).to(like) / network.config.waypoint_scale,
-            (steps[:, 1:] > steps[:, :-1]).to(like.device),
-        )
+@torch.no_grad()
+def futures_of(
+    network: UniTrackNetwork, samples: Samples, pooled: Tensor | None, rows: Tensor
+) -> Futures:
+    """What followed `rows`. Where there are no `pooled` frames, perception is simulated."""
+    like = network.encoding.action
+    later, driven, known = samples.futures(rows, HORIZONS)
+    ticks = samples.take(later)
+    ticks = (ticks.misperceived() if pooled is None else ticks).to(like.device)
+    states = network.visual_state(
+        ticks.situation, None if pooled is None else pooled[later].to(like)
+    )
+    return Futures(
+        states.unflatten(0, (len(rows), -1)),
+        driven.to(like) / network.config.waypoint_scale,
+        known.to(like.device),
+    )
 
 
 def wac_losses(
     network: UniTrackNetwork, policy_state: Tensor, futures: Futures, chunk: Tensor
 ) -> Losses:
-    """Predict the states that followed, and tell the expert's `chunk` from the furthest one."""
-    states, known, chunk = futures.states.detach(), futures.known, chunk.detach()
-    state = states[:, 0]
-    predicted = network.wac(policy_state, state, futures.driven)
-    errors = discrepancy(predicted, states[:, 1:])
-    guess = network.wac.reconstruct(state, predicted[:, -1])
-    inverse = F.mse_loss(guess, chunk / network.config.waypoint_scale, reduction="none").mean(
-        (1, 2)
-    )
-    return {
-        "future": FUTURE_WEIGHT * (errors * known).sum() / known.sum().clamp(min=1),
-        "inverse": INVERSE_WEIGHT
-        * (inverse * known[:, -1]).sum()
-        / known[:, -1].sum().clamp(min=1),
-    }
+    """WAC's losses, given the expert's `chunk` in metres."""
+    scale = network.config.waypoint_scale
+    return consistency_losses(network.wac, policy_state, futures, chunk / scale)
 
 
 def train_policy(
@@ -169,9 +143,9 @@ def train_policy(
         )
         action = network.action(batch.situation, states, taught_direction(batch.waypoints))
 
-        futures = [Futures.of(network, data.samples, data.pooled, rows)]
+        futures = [futures_of(network, data.samples, data.pooled, rows)]
         if network.config.wac_state == "azimuth":
-            futures.append(Futures.of(network, practised, None, others))
+            futures.append(futures_of(network, practised, None, others))
         joined = Futures(*map(torch.cat, zip(*futures, strict=True)))
         count = len(joined.known)
         return action_losses(action, batch, scale) | wac_losses(
@@ -197,7 +171,7 @@ def validate(
     for rows in tqdm(torch.arange(len(data.age)).split(32), "validating", mininterval=2.0):
         batch = data.samples.take(rows).to(device)
         action = network.action(batch.situation, read(network, language, data, rows))
-        futures = Futures.of(network, data.samples, data.pooled, rows)
+        futures = futures_of(network, data.samples, data.pooled, rows)
         predicted = network.wac(action.state, futures.states[:, 0], futures.driven)
         gaps.append(discrepancy(predicted, futures.states[:, 1:]).where(futures.known, torch.nan))
         for found, one in ((errors, action), (unread, network.action(batch.situation, None))):

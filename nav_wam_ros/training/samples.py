@@ -1,13 +1,16 @@
 """Ticks as the action head learns from them, and its losses."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from nav_wam_ros.core.plan import WAYPOINTS
+from nav_wam_ros.core.geometry import Array, relative, wrap_angle
+from nav_wam_ros.core.projection import column_bearings
 from nav_wam_ros.policies.layers import bearings
 from nav_wam_ros.policies.rays import MAX_RANGE, RAYS
 from nav_wam_ros.policies.unitrack.control import DIRECTIONS, Action, Situation
@@ -16,6 +19,7 @@ from nav_wam_ros.training.fit import Losses
 
 WAYPOINT_WEIGHT = 10.0
 
+_BEARINGS = column_bearings(RAYS)
 _POSE_MIRROR = (1, -1, -1)
 _FURTHEST_TURN = math.radians(145)
 _MARGIN = 0.55
@@ -23,7 +27,7 @@ _MARGIN = 0.55
 
 
 class Samples(NamedTuple):
-    """Ticks in order of time, one a row. The first three fields are a `Situation`.
+    """Ticks in order of time, one a row. The first three fields are what the policy is shown.
 
     `truth` has the true ranges, `pose` is the robot's in the world, and the `remaining` rows after
     each one belong to the same run.
@@ -43,6 +47,12 @@ class Samples(NamedTuple):
         """All the rows of `parts`."""
         return cls(*map(torch.cat, zip(*parts, strict=True)))
 
+    @classmethod
+    def of_run(cls, rows: Sequence[Sequence[Array | float]]) -> "Samples":
+        """The ticks of one run, each with all the fields but the last."""
+        fields = [torch.tensor(np.array(field, np.float32)) for field in zip(*rows, strict=True)]
+        return cls._make([*fields, torch.arange(len(rows)).flip(0)])
+
     @property
     def situation(self) -> Situation:
         """What the action head is shown."""
@@ -60,17 +70,30 @@ class Samples(NamedTuple):
         """Only `rows`."""
         return Samples(*(field[rows] for field in self))
 
+    def futures(self, rows: Tensor, ticks: int) -> tuple[Tensor, Tensor, Tensor]:
+        """What followed `rows` for so many `ticks`.
+
+        Gives each row and its later ones, flattened; the poses (B, ticks, 3) that were driven; and
+        whether the run lasted to each.
+        """
+        steps = torch.minimum(torch.arange(ticks + 1), self.remaining[rows, None])
+        later = rows[:, None] + steps
+        poses = self.pose[later].numpy()
+        poses[..., 2] = np.unwrap(poses[..., 2], axis=1)
+        driven = np.array([relative(run[0], run[1:]) for run in poses])
+        return later.flatten(), torch.from_numpy(driven), steps[:, 1:] > steps[:, :-1]
+
     def to(self, device: torch.device) -> "Samples":
         """The same on `device`."""
         return Samples(*(field.to(device) for field in self))
 
-    def mirrored(self) -> "Samples":
-        """The same ticks with left and right exchanged."""
+    def mirrored(self, signs: Sequence[int] = CONTEXT_MIRROR) -> "Samples":
+        """The same ticks with left and right exchanged. `signs` mirror the context."""
         pose = self.pose.new_tensor(_POSE_MIRROR)
         return self._replace(
             ranges=self.ranges.flip(-1),
             people=self.people.flip(-1),
-            context=self.context * self.context.new_tensor(CONTEXT_MIRROR),
+            context=self.context * self.context.new_tensor(signs),
             truth=self.truth.flip(-1),
             waypoints=self.waypoints * pose,
             pose=self.pose * pose,
@@ -79,6 +102,12 @@ class Samples(NamedTuple):
     def misperceived(self) -> "Samples":
         """True ranges replaced by ones with errors like the scene head's."""
         return self._replace(ranges=misperceive(self.truth))
+
+
+def mark_person(people: Array, bearing: float, distance: float, rng: np.random.Generator) -> None:
+    """Mark someone in the ranges `people` (RAYS,), as wide as the scene head might see them."""
+    covered = np.abs(wrap_angle(_BEARINGS - bearing)) < rng.uniform(0.15, 0.32) / distance
+    people[covered] = np.minimum(people[covered], distance)
 
 
 def _smooth_noise(like: Tensor, knots: int) -> Tensor:
@@ -107,7 +136,7 @@ def misperceive(ranges: Tensor) -> Tensor:
 def direction_of(waypoints: Tensor) -> Tensor:
     """The fractional direction index of each chunk: towards its first metre, or its last yaw."""
     reach = waypoints[..., :2].norm(dim=-1)
-    index = (reach < 1.0).sum(1).clamp(max=WAYPOINTS - 1)
+    index = (reach < 1.0).sum(1).clamp(max=waypoints.shape[1] - 1)
     x, y, yaw = waypoints[torch.arange(len(index)), index].unbind(-1)
     bearing = torch.where(reach[:, -1] > 0.3, torch.atan2(y, x), yaw)
     # Turning round to the left and to the right must be two directions, or they are averaged.
@@ -122,25 +151,29 @@ def taught_direction(waypoints: Tensor) -> Tensor:
     return (exact + 0.8 * torch.randn_like(exact)).round().long() % DIRECTIONS
 
 
+def intrusion(waypoints: Tensor, samples: Samples) -> Tensor:
+    """The mean metres by which `waypoints` come nearer to a close obstacle than the expert's."""
+    angle = bearings(RAYS, waypoints)
+    points = samples.truth[..., None] * torch.stack([angle.cos(), angle.sin()], dim=-1)
+    room = torch.cdist(waypoints[:, 1:6, :2], points).amin(-1)
+    experts = torch.cdist(samples.waypoints[:, 1:6, :2], points).amin(-1)
+    return (experts.clamp(max=_MARGIN) - room).relu().mean()
+
+
 def action_losses(action: Action, samples: Samples, scale: float) -> Losses:
     """Imitate the expert, and keep at least as clear of obstacles where it passes close by."""
     error = F.smooth_l1_loss(
         action.waypoints, samples.waypoints / scale, beta=0.1, reduction="none"
     )
     # The early waypoints are the ones that get driven, and sideways errors are the ones that hit.
-    weights = torch.linspace(1.6, 0.4, WAYPOINTS)[:, None] * torch.tensor([0.8, 1.6, 0.6])
+    weights = torch.linspace(1.6, 0.4, error.shape[1])[:, None] * torch.tensor([0.8, 1.6, 0.6])
 
     off = torch.arange(DIRECTIONS, device=error.device) - direction_of(samples.waypoints)[:, None]
     wanted = (45 * (off * math.tau / DIRECTIONS).cos()).softmax(-1)
-
-    angle = bearings(RAYS, error)
-    points = samples.truth[..., None] * torch.stack([angle.cos(), angle.sin()], dim=-1)
-    room = torch.cdist(action.waypoints[:, 1:6, :2] * scale, points).amin(-1)
-    experts = torch.cdist(samples.waypoints[:, 1:6, :2], points).amin(-1)
     return {
         "waypoints": WAYPOINT_WEIGHT * (error * weights.to(error)).mean(),
         "direction": 0.5
         * F.kl_div(action.directions.log_softmax(-1), wanted, reduction="batchmean"),
-        "clearance": 60 * (experts.clamp(max=_MARGIN) - room).relu().mean(),
+        "clearance": 60 * intrusion(action.waypoints * scale, samples),
         "arrived": 0.3 * F.binary_cross_entropy_with_logits(action.arrived, samples.arrived),
     }

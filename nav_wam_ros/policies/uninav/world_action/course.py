@@ -47,6 +47,10 @@ class Surroundings(NamedTuple):
         """Whether (B,) all that is left is to stop and turn."""
         return self.context[:, -1] > 0.5
 
+    def confine(self, chunks: Tensor) -> Tensor:
+        """`chunks` (B, K, 3), of which the settled ones only turn."""
+        return chunks * (1 - self.settled[:, None, None] * chunks.new_tensor([1.0, 1.0, 0.0]))
+
 
 def describe(
     goal: Array,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
-from diffusers.models.transformers.transformer_wan import WanTransformer3DModel
+from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from nav_wam_ros.core.errors import NavWamError
@@ -17,7 +17,7 @@ from nav_wam_ros.policies.uninav.world_action.course import Surroundings
 from nav_wam_ros.policies.uninav.world_action.flow import Streams, integrate
 from nav_wam_ros.policies.uninav.world_action.tokenizer import RangeTokenizer, RangeTokens
 from nav_wam_ros.policies.uninav.world_action.transformer import Context, Denoiser
-from nav_wam_ros.policies.uninav.world_action.wan_codec import WanCodec, latent_frames, load_part
+from nav_wam_ros.policies.uninav.world_action.wan_codec import WanCodec, latent_frames, wan_part
 from nav_wam_ros.policies.wac import Wac
 
 _SECTORS, _RINGS, _HEADINGS = 24, 10, 12
@@ -65,9 +65,11 @@ class WorldAction(nn.Module):
 
     def start_from_wan(self) -> None:
         """Take the pretrained weights of the transformer that `config.wan` names."""
-        pretrained = load_part(WanTransformer3DModel, self.config.wan, "transformer")
+        # Diffusers' own loader needs `accelerate` for this model.
+        shards = wan_part(self.config.wan, "transformer").glob("*.safetensors")
+        weights = {name: value for shard in shards for name, value in load_file(shard).items()}
         try:
-            self.denoiser.wan.load_state_dict(pretrained.state_dict())
+            self.denoiser.wan.load_state_dict(weights)
         except RuntimeError as error:
             raise NavWamError(f"the wan_ sizes are not those of {self.config.wan}") from error
 
@@ -135,7 +137,7 @@ class WorldAction(nn.Module):
 
 
 def visual_state(around: Surroundings) -> Tensor:
-    """WAC's unit state (B, Z), which moves when the robot turns, things come near or the goal jumps.
+    """WAC's unit state (B, Z), which moves with a turn, an approach or a jump of the goal.
 
     It has the nearness of things in each sector, and the goal's bearing, distance and heading as
     bumps.

@@ -97,7 +97,7 @@ class Pilot:
         self._plans += 1
         imagined = network.sample(context, self._plans)
         arrived = settled and bool(imagined.arrived[0] > 0)
-        chunk = imagined.waypoints * (not arrived)
+        chunk = around.confine(imagined.waypoints) * (not arrived)
         self._expected = None if settled else network.wac(imagined.register, state, chunk)[0]
         self._planned = _Planned(context, self._plans, chunk * config.waypoint_scale)
         waypoints = self._planned.waypoints[0].cpu().double().numpy()

@@ -18,13 +18,12 @@ def latent_frames(frames: int) -> int:
     return 1 + (frames + _GROUP - 2) // _GROUP
 
 
-def load_part(model: Any, wan: str, part: str) -> Any:
-    """The `model` in the folder `part` of a Wan repository, given as a hub id or a folder."""
-    folder = Path(wan) if Path(wan).is_dir() else download(wan)
-    try:
-        return model.from_pretrained(folder / part, local_files_only=True, low_cpu_mem_usage=False)
-    except (OSError, ValueError) as error:
-        raise NavWamError(f"{wan} has no Wan {part} in diffusers' format: {error}") from error
+def wan_part(wan: str, part: str) -> Path:
+    """The folder `part` of a Wan repository, which is given as a hub id or a folder."""
+    folder = (Path(wan) if Path(wan).is_dir() else download(wan)) / part
+    if not any(folder.glob("*.safetensors")):
+        raise NavWamError(f"{wan} is not in diffusers' format: it has no {part}/*.safetensors")
+    return folder
 
 
 class WanCodec:
@@ -34,7 +33,9 @@ class WanCodec:
     """
 
     def __init__(self, wan: str) -> None:
-        self._vae = vae = load_part(AutoencoderKLWan, wan, "vae").eval().requires_grad_(False)
+        model: Any = AutoencoderKLWan
+        vae = model.from_pretrained(wan_part(wan, "vae"), low_cpu_mem_usage=False)
+        self._vae = vae.eval().requires_grad_(False)
         self._mean = torch.tensor(vae.config.latents_mean).view(-1, 1, 1, 1)
         self._std = torch.tensor(vae.config.latents_std).view(-1, 1, 1, 1)
 

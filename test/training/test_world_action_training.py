@@ -1,0 +1,142 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from diffusers import AutoencoderKLWan
+
+from nav_wam_ros.camera.images import encode_jpeg
+from nav_wam_ros.core.controller import STILL
+from nav_wam_ros.core.errors import NavWamError
+from nav_wam_ros.core.plan import HORIZONS, Task
+from nav_wam_ros.core.projection import Projection
+from nav_wam_ros.data.dataset import Clip
+from nav_wam_ros.policies.rays import RAYS
+from nav_wam_ros.policies.uninav.world_action.config import WorldActionConfig
+from nav_wam_ros.policies.uninav.world_action.network import WorldAction
+from nav_wam_ros.policies.uninav.world_action.pilot import Pilot
+from nav_wam_ros.training.uninav.control import collect, train_control
+from nav_wam_ros.training.uninav.foresight import train_foresight
+from nav_wam_ros.training.uninav.frames import train_on_frames
+from nav_wam_ros.training.uninav.practice import turn_label
+from nav_wam_ros.training.uninav.schedule import WorldActionRecipe
+from nav_wam_ros.training.uninav.wac import train_wac
+
+TINY = WorldActionConfig(
+    wan_layers=1,
+    wan_heads=1,
+    control_width=8,
+    state_width=8,
+    codec_width=4,
+    wac_width=8,
+    frame_width=32,
+    frame_height=32,
+)
+RECIPE = WorldActionRecipe(0, 1, 1, 2, 1, 2, 2, 2, 2)
+RANGES, DEPTH = torch.full((RAYS,), 3.0), torch.full((40, RAYS), 3.0)
+
+
+def build(config, seed=0):
+    torch.manual_seed(seed)
+    return WorldAction(config)
+
+
+def clip(frames=8):
+    rng, projection = np.random.default_rng(0), Projection(width=64)
+    strips = rng.integers(256, size=(frames, projection.height, 64, 3), dtype=np.uint8)
+    steps = np.outer(np.arange(frames + 8), (0.2, 0.0, 0.05)).astype(np.float32)
+    return Clip(
+        "0",
+        Task("follow"),
+        projection,
+        tuple(map(encode_jpeg, strips)),
+        poses=steps[:frames],
+        commands=np.zeros((frames, 2), np.float32),
+        waypoints=np.tile(steps[1:9], (frames, 1, 1)),
+        ranges=np.full((frames, RAYS), 3.0),
+        people=np.zeros((frames, 0, 2)),
+        labels=np.zeros((frames, 1, 1), np.uint8),
+    )
+
+
+@pytest.mark.parametrize("variant", ["fast", "full"])
+def test_every_part_learns_and_a_finished_run_loads_the_same(variant, tmp_path, monkeypatch):
+    monkeypatch.setattr("nav_wam_ros.training.uninav.practice._LONGEST", 10)
+
+    def train(network, clips):
+        train_control(network, RECIPE, tmp_path)
+        train_foresight(network, clips, lambda *_: (RANGES, RANGES, DEPTH), RECIPE, tmp_path)
+        return train_wac(network, RECIPE, tmp_path)
+
+    config = replace(TINY, variant=variant)
+    untrained, network, resumed = build(config), build(config), build(config, seed=1)
+
+    thresholds = train(network, [clip()])
+
+    assert len(thresholds) == HORIZONS
+    assert network.config.wac_thresholds == thresholds
+    for name, part in network.named_children():
+        pairs = zip(part.parameters(), untrained.get_submodule(name).parameters(), strict=True)
+        assert not all(torch.equal(*pair) for pair in pairs), name
+    assert train(resumed, []) == thresholds
+    torch.testing.assert_close(resumed.state_dict(), network.state_dict(), rtol=0, atol=0)
+
+
+def test_the_labels_drive_to_the_goal_despite_the_noise():
+    samples, outcomes = collect(build(TINY), range(20_000_000, 20_000_008), "expert")
+    assert set(outcomes) == {"success"}
+    assert not samples.waypoints[samples.arrived > 0][..., :2].any()
+
+
+@pytest.mark.parametrize("degrees", [-200, -170, -40, 20, 179, 330])
+def test_a_turn_on_the_spot_goes_the_short_way(degrees):
+    short = math.remainder(math.radians(degrees), math.tau)
+    chunk, arrived = turn_label(math.radians(degrees), (STILL, STILL))
+    assert not arrived
+    assert (np.diff([0, *chunk[:, 2] / short, 1]) > 0).all()
+
+
+@pytest.fixture(scope="module")
+def paper(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wan")
+    stats = {"latents_mean": [0.1] * 4, "latents_std": [2.0] * 4}
+    vae = AutoencoderKLWan(base_dim=4, z_dim=4, dim_mult=[1] * 4, num_res_blocks=1, **stats)
+    vae.save_pretrained(folder / "vae")
+    build(TINY, seed=5).denoiser.wan.save_pretrained(folder / "transformer")
+    return replace(TINY, wan=str(folder), variant="full", temperature=1.0)
+
+
+@pytest.mark.parametrize("count", [1, 3, 5, 6])
+def test_wans_vae_drops_no_frame(paper, count):
+    vae, frames = build(paper).vae, torch.rand(1, count, 3, 32, 32)
+    other = torch.cat([frames[:, :-1], 1 - frames[:, -1:]], dim=1)
+    latents = vae.encode(frames)
+    assert not torch.equal(latents, vae.encode(other))
+    assert vae.decode(latents, count).shape == frames.shape
+
+
+def test_the_paper_profile_starts_from_wan_trains_plans_and_foresees(paper, tmp_path):
+    network = build(paper)
+
+    train_on_frames(network, [clip()], RECIPE, tmp_path, video_only=[clip(7)])
+
+    pretrained = build(TINY, seed=5).denoiser.wan.state_dict()
+    torch.testing.assert_close(network.denoiser.wan.state_dict(), pretrained, rtol=0, atol=1e-4)
+    assert network.state_dict().keys() == build(TINY).state_dict().keys()
+    pilot, strip = Pilot(network, 1.0), clip().strip(0)
+    tick = (RANGES, RANGES, np.array([2.0, 0.0, 0.0]), False, 0, False)
+    assert pilot.steer(*tick, (strip.pixels, strip.pixels)).waypoints.shape == (6, 3)
+    assert pilot.foresight(strip, DEPTH, 1.0)().shape == (6, 32, 32, 3)
+    with pytest.raises(NavWamError, match="pictures"):
+        pilot.steer(*tick)
+
+
+def test_a_wan_of_other_sizes_is_refused(paper):
+    with pytest.raises(NavWamError, match="sizes"):
+        build(replace(paper, wan_layers=2)).start_from_wan()
+
+
+def test_clips_that_are_too_short_are_refused(tmp_path):
+    with pytest.raises(NavWamError, match="more than 6 frames"):
+        train_foresight(build(TINY), [clip(6)], lambda *_: (RANGES,) * 3, RECIPE, tmp_path)
