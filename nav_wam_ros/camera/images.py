@@ -127,7 +127,7 @@ def load_image(file: BinaryIO, fit: Fit) -> Pixels:
         order = -1 if turned in _QUARTER_TURNS else 1
         size = fit(*image.size[::order])
         # A JPEG is decoded at a half, a quarter or an eighth of its size where that is enough.
-        image.draft("RGB", size[::order])
+        image.draft("RGB", size if order == 1 else size[::-1])
         ImageOps.exif_transpose(image, in_place=True)
         rgb = _rgb(image)
         # Shrinking before the copy into NumPy spares the memory of two full images.

@@ -46,7 +46,7 @@ def paste(frame: Pixels, hfov: float, projection: Projection) -> Strip:
     x, y, inside = _paste_maps(pinhole, projection)
     maps = x * frame.shape[1] - 0.5, y * frame.shape[0] - 0.5
     pixels = cv2.remap(frame, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    return Strip(np.asarray(pixels) * inside, projection)
+    return Strip(np.asarray(pixels * inside, np.uint8), projection)
 
 
 @lru_cache(maxsize=4)
@@ -57,4 +57,4 @@ def _paste_maps(pinhole: Pinhole, projection: Projection) -> tuple[Array, Array,
     places = pinhole.pixels(directions) / (pinhole.width, pinhole.height)
     inside = ((places >= 0) & (places <= 1)).all(axis=-1, keepdims=True)
     x, y = np.moveaxis(places.clip(0, 1), -1, 0).astype(np.float32, order="C")
-    return x, y, inside.astype(np.uint8)
+    return x, y, np.asarray(inside, np.uint8)

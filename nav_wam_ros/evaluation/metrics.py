@@ -51,9 +51,8 @@ def ssim(image: Pixels, truth: Pixels) -> float:
 
     def mean(values: Array) -> Array:
         edge = _WINDOW // 2
-        return np.asarray(cv2.GaussianBlur(values, (_WINDOW, _WINDOW), _SIGMA))[
-            edge:-edge, edge:-edge
-        ]
+        blurred = cv2.GaussianBlur(values, (_WINDOW, _WINDOW), _SIGMA)
+        return np.asarray(blurred[edge:-edge, edge:-edge], np.float64)
 
     x, y = image / 255.0, truth / 255.0
     mean_x, mean_y = mean(x), mean(y)
