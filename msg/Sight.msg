@@ -2,6 +2,7 @@
 Views views
 geometry_msgs/PoseStamped pose  # where the image was taken, in the odometry frame
 bool has_odometry               # false: that pose is old, or only assumed
+string ended                    # as in Capture
 
 # The rest is empty until a goal has its first answer.
 string instruction

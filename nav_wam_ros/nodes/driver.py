@@ -33,6 +33,8 @@ WATCHDOG_PERIOD = 0.03
 _LINGER = 0.5
 """Seconds after the last zero command for it and the goal's result to be delivered."""
 
+_HANDING_OVER = "sending the goal to the policy, whose model may have to load"
+
 
 class Driver(ABC):
     """Connects the executor logic to ROS. A subclass supplies the time, images and commands."""
@@ -109,6 +111,7 @@ class Driver(ABC):
     def _on_capture(self, capture: Capture) -> None:
         if capture.ended and self.core.goal and self.core.goal.began is not None:
             self.core.stop(Reason.SOURCE_ENDED, capture.ended)
+        self.reporter.ended = capture.ended
         self.take_capture(capture)
 
     def _on_response(self, request: Request, views: Views, response: Tick.Response) -> None:
@@ -128,19 +131,23 @@ class Driver(ABC):
         if not (self.source.live or self.node.done) and self._server.has_rival:
             raise NavWamError(Reason.SECOND_SERVER.text)
         self._server.offer_first_goal(self.first_goal)
-        self._server.publish_feedback(self.command)
+        words = _HANDING_OVER if self._handing_over else self.command.reason.text
+        self._server.publish_feedback(self.command.state, words)
         self.reporter.publish_status(self.command, self._header())
 
     def _close(self) -> None:
         self._server.close()
         self.settle()
 
+    @property
+    def _handing_over(self) -> bool:
+        """Whether the goal is in the wait that every goal has, which is no fault."""
+        return self.command.reason is Reason.INFERENCE_UNAVAILABLE and self.policy.reachable
+
     def _header(self) -> Header:
         return Header(stamp=self.stamp(), frame_id=self.reporter.frame)
 
     def _log(self, command: Command) -> None:
-        # Every goal waits a moment while it is handed over, and the inference node logs a load.
-        handing_over = command.reason is Reason.INFERENCE_UNAVAILABLE and self.policy.reachable
-        if command.state is not State.IDLE and not handing_over:
+        if command.state is not State.IDLE and not self._handing_over:
             because = f": {command.reason.text}" if command.reason else ""
             self.node.get_logger().info(command.state.value + because)

@@ -12,7 +12,7 @@ from rclpy.action.server import ServerGoalHandle
 from rclpy.task import Future
 
 from nav_wam_ros.core.errors import NavWamError
-from nav_wam_ros.core.executor import Command, Executor, Goal
+from nav_wam_ros.core.executor import Executor, Goal
 from nav_wam_ros.core.plan import AnyTask
 from nav_wam_ros.core.status import GoalRefusedError, Outcome, Reason, State, describe
 from nav_wam_ros.nodes.actions import ACTIONS, FOLLOW, PHOTO, Action
@@ -80,13 +80,13 @@ class GoalServer:
             if ticket.reading and ticket.reading.done():
                 self._start(ticket, ticket.reading.result)
 
-    def publish_feedback(self, command: Command) -> None:
-        """Tell each goal's client how it is going."""
+    def publish_feedback(self, state: State, stop_reason: str) -> None:
+        """Tell each goal's client how it is going. The arguments are those of the running goal."""
         for ticket in self._tickets:
             goal = ticket.goal
             feedback = ticket.action.kind.Feedback(
-                state=(command.state if goal else State.STARTING).value,
-                stop_reason=command.reason.text if goal else _READING,
+                state=(state if goal else State.STARTING).value,
+                stop_reason=stop_reason if goal else _READING,
                 elapsed=goal.elapsed(self._now()) if goal else 0.0,
                 **ticket.action.progress(goal.gate if goal else None),
             )

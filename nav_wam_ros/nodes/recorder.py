@@ -65,6 +65,8 @@ class _Listener(GraphNode):
 
     def _on_sight(self, sight: Sight) -> None:
         self._heard = time.monotonic()
+        if sight.ended and sight.has_odometry and not self.done:
+            raise NavWamError(sight.ended)
         pose = read_pose(sight.pose.pose) if sight.has_odometry else None
         if not (self.done or self._watch(read_views(sight.views), pose)):
             self.done = True

@@ -27,13 +27,13 @@ _ORDINARY_ENDS = (Reason.NONE, Reason.CANCELLED, Reason.SOURCE_ENDED, Reason.SHU
 class Reporter:
     """`frame` names the odometry frame, and `image_age` is that of the newest image (s).
 
-    `has_odometry` says whether that image's pose was measured.
+    `has_odometry` says whether that image's pose was measured, and `ended` is as in its Capture.
     """
 
     def __init__(self, node: GraphNode, core: Executor, policy: PolicyClient) -> None:
         self.frame = ODOMETRY_FRAME
         self.image_age = math.nan
-        self.has_odometry = False
+        self.has_odometry, self.ended = False, ""
         self._core, self._policy = core, policy
         self._name = node.get_fully_qualified_name()
         self._status = node.create_publisher(Status, "status", 10)
@@ -100,5 +100,5 @@ class Reporter:
     def _show(self, sight: Sight, views: Views, pose: Array) -> None:
         header = Header(stamp=views.image.header.stamp, frame_id=self.frame)
         sight.views, sight.pose = views, PoseStamped(header=header, pose=pose_message(pose))
-        sight.has_odometry = self.has_odometry
+        sight.has_odometry, sight.ended = self.has_odometry, self.ended
         self._sight.publish(sight)

@@ -4,10 +4,11 @@ import math
 from collections import Counter
 
 import numpy as np
+import pytest
 
 from nav_wam_ros.core.controller import STILL
 from nav_wam_ros.core.executor import Executor
-from nav_wam_ros.core.plan import HORIZONS, WAYPOINTS, Answer, Plan, Target, Task
+from nav_wam_ros.core.plan import HORIZONS, WAYPOINTS, Answer, PhotoTask, Plan, Target, Task
 from nav_wam_ros.core.settings import ExecutorSettings
 from nav_wam_ros.core.status import GoalRefusedError, Reason, State
 
@@ -27,10 +28,10 @@ def random_answer(rng, horizon):
     if kind == "nan":
         waypoints[rng.integers(WAYPOINTS), rng.integers(3)] = rng.choice([math.nan, math.inf])
     target = None if kind == "nobody" else target
-    return Answer(Plan(waypoints, target, False), target), kind == "plan"
+    return Answer(Plan(waypoints, target, waypoints[0, 0] > 0.9), target), kind == "plan"
 
 
-def play(seed):
+def play(seed, task):
     """Check every command of one random run, and count what happened in it."""
     rng = np.random.default_rng(seed)
     executor, seen = Executor(SETTINGS), Counter()
@@ -46,7 +47,7 @@ def play(seed):
         executor.on_emergency_stop(not working["released"])
         if rng.random() < (0.005 if executor.goal else 0.2):
             try:
-                goals.append(executor.start(Task("follow me"), now, rng.uniform(0, 20)))
+                goals.append(executor.start(task, now, rng.uniform(0, 20)))
                 awaited, trusted, active, last = None, None, now, STILL
                 assert working["released"]
             except GoalRefusedError:
@@ -79,7 +80,9 @@ def play(seed):
             and trusted
             and now - trusted[0] <= SETTINGS.plan_timeout
         )
-        far = allowed and trusted[1].distance >= SETTINGS.min_distance
+        far = allowed and (
+            isinstance(task, PhotoTask) or trusted[1].distance >= SETTINGS.min_distance
+        )
         assert allowed or velocity == STILL
         assert far or velocity.linear == 0.0
         assert (command.state is State.DRIVING) == far
@@ -99,8 +102,10 @@ def play(seed):
     return seen
 
 
-def test_the_robot_moves_only_when_every_rule_allows_it_and_no_goal_waits_for_ever():
-    seen = sum(map(play, range(15, 30)), Counter())
+@pytest.mark.parametrize("task", [Task("follow me"), PhotoTask((b"jpeg",))])
+def test_the_robot_moves_only_when_every_rule_allows_it_and_no_goal_waits_for_ever(task):
+    seen = sum((play(seed, task) for seed in range(15, 30)), Counter())
+    assert (Reason.TIMEOUT in seen) == isinstance(task, PhotoTask)
     assert seen["moving"] > 3000
     assert seen.keys() >= {
         Reason.NONE,

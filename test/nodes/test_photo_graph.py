@@ -57,7 +57,9 @@ def test_the_life_of_photo_goals_on_a_robot(ros, tmp_path):
     live.expect_end(following, Reason.PREEMPTED)
     ros.until(lambda: "loading uninav-edge" in live.inference.output)
     live.expect_stop(Reason.INFERENCE_UNAVAILABLE, "starting")
-    assert math.isnan(ros.next(feedback).feedback.distance)
+    assert math.isnan(
+        ros.next(feedback, lambda f: "load" in f.feedback.stop_reason).feedback.distance
+    )
     Path("hold-uninav-edge").unlink()
     told = ros.next(feedback, lambda f: f.feedback.state == "driving").feedback
     assert (told.distance, told.heading, told.keyframe, told.keyframes) == (2.0, 0.5, 0, 1)
@@ -182,6 +184,15 @@ def test_the_simulated_robot_drives_to_its_photo_while_a_route_is_recorded(ros, 
     ros.next(odometry, lambda o: o.twist.twist.angular.z == 0.5)
     timer.cancel()
     ros.next(odometry, lambda o: o.twist.twist.angular.z == 0.0)
+
+    # A collision puts the robot back at the start, so a route cannot go on after it.
+    recorder = ros.command("record", "route", "crash")
+    ros.until(lambda: "keyframe 0" in recorder.output)
+    turn.twist.linear.x, turn.twist.angular.z = 1.5, 0.0
+    timer.reset()
+    ros.until(lambda: recorder.ended)
+    assert recorder.process.returncode == 1 and "has collided" in recorder.output
+    assert read_route("crash")
     assert ros.node.count_publishers("/cmd_vel") == 0 and "Traceback" not in graph.output
 
 
