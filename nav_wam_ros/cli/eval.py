@@ -14,12 +14,13 @@ import argparse
 import os
 from dataclasses import asdict, fields
 from pathlib import Path
+from typing import cast
 from typing import Any
 
 from nav_wam_ros.cli import eval_recorded, options
 from nav_wam_ros.core.plan import Task
 from nav_wam_ros.evaluation.cases import read_cases
-from nav_wam_ros.evaluation.photos import PhotoReport, score_case
+from nav_wam_ros.evaluation.photos import PhotoReport, StepPolicy, score_case
 from nav_wam_ros.policies import load_policy
 
 
@@ -121,7 +122,7 @@ def _simulated(args: argparse.Namespace) -> None:
 def _photos(args: argparse.Namespace) -> None:
     cases = read_cases(args.cases)
     task = Task(cases[0].instruction, args.distance, args.camera_height)
-    policy = load_policy(args.model, args.device)
+    policy = cast(StepPolicy, load_policy(options.model_for(args, "unitrack"), args.device))
     records = []
     with options.progress(len(cases), "case") as bar:
         for case in cases:

@@ -37,6 +37,11 @@ def add_model_options(
     parser.add_argument(
         "--model", default=default, help=f"a shipped name or a folder (default: {shown})"
     )
+    add_device_option(parser)
+
+
+def add_device_option(parser: argparse.ArgumentParser) -> None:
+    """Add --device."""
     parser.add_argument("--device", default="auto", help="auto (default), cpu or cuda")
 
 

@@ -42,7 +42,7 @@ def read_versioned(path: Path, name: str, version: int) -> dict[str, Any]:
         raise NavWamError(f"{path.resolve()} is not in the {name} format")
     if document.get("version") != version:
         raise NavWamError(
-            f"{path.resolve()} has format version {document.get('version')}, but this release "
+            f"{path.resolve()} has format version {document.get('version')!r}, but this release "
             f"reads version {version}: upgrade nav_wam_ros"
         )
     return document

@@ -45,7 +45,7 @@ class Pinhole:
             (self.width / 2 - 0.5 - np.arange(self.width)) / self.focal,
             (self.height / 2 - 0.5 - np.arange(self.height)) / self.focal,
         )
-        return np.stack([np.ones_like(left), left, up], axis=-1) @ self.axes()
+        return np.asarray(np.stack([np.ones_like(left), left, up], axis=-1) @ self.axes())
 
     def pixels(self, directions: Array) -> Array:
         """The (..., 2) column and row of `directions` (..., 3), from 0 at the top left corner.

@@ -13,8 +13,7 @@ from nav_wam_ros.core.plan import Plan
 from nav_wam_ros.core.projection import Pixels
 from nav_wam_ros.evaluation.cases import Case
 from nav_wam_ros.evaluation.rates import Rate
-
-PHOTO_STEPS = 3
+from nav_wam_ros.evaluation.stepping import first_sighting
 
 Verdict = Literal["found", "wrong", "missed", "refused", "false_alarm"]
 
@@ -27,15 +26,6 @@ class StepPolicy(Protocol):
 
     def step(self, panorama: Pixels, /) -> Plan:
         """The plan for the next panorama."""
-
-
-def look_at_photo(policy: StepPolicy, panorama: Pixels) -> Plan:
-    """The first plan that has a target, or the last of PHOTO_STEPS."""
-    for _ in range(PHOTO_STEPS):
-        plan = policy.step(panorama)
-        if plan.target:
-            break
-    return plan
 
 
 @dataclass(frozen=True)
@@ -70,7 +60,7 @@ def score_case(
     panorama = read_panorama(case.image)
     began = time.perf_counter()
     policy.reset(instruction=case.instruction, distance=distance, camera_height=camera_height)
-    plan = look_at_photo(policy, panorama)
+    plan = first_sighting(lambda: policy.step(panorama))
     seconds = time.perf_counter() - began
     predicted = math.degrees(plan.target.bearing) if plan.target else None
     turn = math.degrees(plan.waypoints[-1, 2])

@@ -5,7 +5,8 @@ from typing import Protocol
 
 from nav_wam_ros.core.plan import AnyTask, Plan
 from nav_wam_ros.core.projection import Pixels
-from nav_wam_ros.evaluation.photos import PHOTO_STEPS
+
+PHOTO_STEPS = 3
 
 DEFAULT_HFOV = 90.0
 """Degrees across an ordinary camera's frame, where nobody says."""

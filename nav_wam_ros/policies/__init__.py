@@ -7,21 +7,45 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nav_wam_ros.core.errors import NavWamError
-from nav_wam_ros.policies.locate import locate_model
+from nav_wam_ros.policies.locate import locate_model, model_family
 
 if TYPE_CHECKING:
+    from nav_wam_ros.policies.uninav.policy import UniNavPolicy
     from nav_wam_ros.policies.unitrack.policy import UniTrackPolicy
 
+_NEEDED = {"unitrack": ("torch", "transformers"), "uninav": ("torch", "transformers", "diffusers")}
 
-def load_policy(name: str | Path = "unitrack-edge", device: str = "auto") -> UniTrackPolicy:
-    """Load a shipped model, a checkpoint folder or a hub id on `auto`, `cpu` or `cuda[:N]`."""
+
+def load_policy(
+    name: str | Path = "unitrack-edge", device: str = "auto", foresight: bool = False
+) -> UniTrackPolicy | UniNavPolicy:
+    """Load a shipped model, a checkpoint folder or a hub id on `auto`, `cpu` or `cuda[:N]`.
+
+    With `foresight`, which only UniNav has, each plan of `step` comes with pictures.
+    """
     folder = locate_model(name)
-    if find_spec("torch") is None or find_spec("transformers") is None:
-        raise NavWamError("policies need torch and transformers: install the [policies] extra")
+    family = model_family(folder)
+    if foresight and family != "uninav":
+        raise NavWamError(f"{name} has no foresight: that needs a model such as uninav-edge")
+    if not all(map(find_spec, _NEEDED[family])):
+        needed = " and ".join(_NEEDED[family])
+        raise NavWamError(f"policies need {needed}: install the [policies] extra")
 
     from nav_wam_ros.policies.checkpoint import load_checkpoint
     from nav_wam_ros.policies.runtime import Runtime
-    from nav_wam_ros.policies.unitrack.policy import UniTrackPolicy
 
     runtime = Runtime.choose(device)
-    return UniTrackPolicy(load_checkpoint(folder), runtime)
+    if family == "uninav":
+        from nav_wam_ros.policies.uninav.config import UniNavConfig
+        from nav_wam_ros.policies.uninav.network import UniNavNetwork
+        from nav_wam_ros.policies.uninav.policy import UniNavPolicy
+
+        return UniNavPolicy(
+            load_checkpoint(folder, UniNavConfig, UniNavNetwork), runtime, foresight
+        )
+
+    from nav_wam_ros.policies.unitrack.config import UniTrackConfig
+    from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
+    from nav_wam_ros.policies.unitrack.policy import UniTrackPolicy
+
+    return UniTrackPolicy(load_checkpoint(folder, UniTrackConfig, UniTrackNetwork), runtime)

@@ -1,45 +1,73 @@
 """Checkpoint folders: the trained weights and their config. Backbones are named, not stored."""
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Protocol, TypeVar
 
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
+from torch import nn
 
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.files import read_versioned, replacing
-from nav_wam_ros.policies.locate import CONFIG_FILE, WEIGHTS_FILE
-from nav_wam_ros.policies.unitrack.config import UniTrackConfig
-from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
+from nav_wam_ros.core.settings import Settings
+from nav_wam_ros.policies.locate import (
+    CONFIG_FILE,
+    WEIGHTS_FILE,
+    Family,
+    checkpoint_format,
+    model_family,
+)
 
-FORMAT, FORMAT_VERSION = "unitrack-checkpoint", 1
+FORMAT_VERSION = 1
+
+Config = TypeVar("Config", bound=Settings)
 
 
-def parse_config(values: Any, source: Path) -> UniTrackConfig:
+class Network(Protocol):
+    """The trained weights of a model, and its settings."""
+
+    family: ClassVar[Family]
+
+    @property
+    def config(self) -> Settings:
+        """All that is needed to build it again."""
+
+    def state_dict(self) -> dict[str, Any]:
+        """Its weights."""
+
+
+Built = TypeVar("Built", bound=nn.Module)
+
+
+def parse_config(kind: type[Config], values: Any, source: Path) -> Config:
     """The config with these `values`, and defaults for the rest. Errors name `source`."""
     try:
-        if unknown := sorted(values.keys() - {field.name for field in fields(UniTrackConfig)}):
+        if unknown := sorted(values.keys() - {field.name for field in fields(kind)}):
             raise NavWamError(f"unknown settings: {', '.join(unknown)}")
-        return UniTrackConfig(**values)
+        return kind(**values)
     except (NavWamError, TypeError, AttributeError) as error:
         raise NavWamError(f"{source} is not a valid config: {error}") from error
 
 
-def save_checkpoint(network: UniTrackNetwork, folder: Path) -> None:
+def save_checkpoint(network: Network, folder: Path) -> None:
     """Write `folder`. The config comes last, so a folder that has one is complete."""
     with replacing(folder / WEIGHTS_FILE) as file:
         file.write_bytes(save({name: value.cpu() for name, value in network.state_dict().items()}))
-    document = {"format": FORMAT, "version": FORMAT_VERSION, "config": asdict(network.config)}
+    name = checkpoint_format(network.family)
+    document = {"format": name, "version": FORMAT_VERSION, "config": asdict(network.config)}
     with replacing(folder / CONFIG_FILE) as file:
         file.write_text(json.dumps(document, indent=2) + "\n")
 
 
-def load_checkpoint(folder: Path) -> UniTrackNetwork:
+def load_checkpoint(folder: Path, kind: type[Config], build: Callable[[Config], Built]) -> Built:
     """The network in `folder`. Every weight must be there, and fit."""
-    document = read_versioned(folder / CONFIG_FILE, FORMAT, FORMAT_VERSION)
-    network = UniTrackNetwork(parse_config(document.get("config"), folder / CONFIG_FILE))
+    document = read_versioned(
+        folder / CONFIG_FILE, checkpoint_format(model_family(folder)), FORMAT_VERSION
+    )
+    network = build(parse_config(kind, document.get("config"), folder / CONFIG_FILE))
     try:
         network.load_state_dict(load_file(folder / WEIGHTS_FILE))
     except (SafetensorError, RuntimeError) as error:

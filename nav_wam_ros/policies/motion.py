@@ -22,6 +22,7 @@ class Motion:
         self._limits = Limits(max_speed=max_speed)
         self._path: Array | None = None
         self._age = 0
+        self._imposed: Velocity | None = None
         self.pose: Array = np.zeros(3)
         """From where it began. Yaw is not wrapped."""
         self.turned = 0.0
@@ -38,9 +39,15 @@ class Motion:
         self.turned = _TURN_KEPT * self.turned + turn
         self._age += 1
         self.previous, self.running = self.running, command
-        if self._path is not None:
+        if self._imposed is not None:
+            self.running, self._imposed = self._imposed, None
+        elif self._path is not None:
             elapsed = self._age * TICK
             self.running = track(self._path, elapsed, self.pose, self.previous, self._limits, TICK)
+
+    def impose(self, command: Velocity) -> None:
+        """On the next tick `command` begins, whatever has been adopted."""
+        self._imposed = command
 
     def adopt(self, waypoints: Array | None) -> None:
         """Drive `waypoints` from the next tick on; None stops."""

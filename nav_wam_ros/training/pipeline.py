@@ -1,19 +1,14 @@
 """From datasets to a checkpoint, in four stages that each resume where they stopped."""
 
-import json
-import zlib
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 import torch
 from tqdm import tqdm
 
 from nav_wam_ros.core.errors import NavWamError
-from nav_wam_ros.core.files import read_json, replacing
-from nav_wam_ros.data.dataset import clip_files
 from nav_wam_ros.policies.backbones import LanguageModel
 from nav_wam_ros.policies.checkpoint import save_checkpoint
-from nav_wam_ros.policies.locate import CONFIG_FILE
 from nav_wam_ros.policies.runtime import Runtime
 from nav_wam_ros.policies.unitrack.config import UniTrackConfig
 from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
@@ -21,10 +16,9 @@ from nav_wam_ros.training.dagger import train_control
 from nav_wam_ros.training.features import Encoded, FeatureCache
 from nav_wam_ros.training.policy import perceive, train_policy, validate
 from nav_wam_ros.training.recipe import Recipe
+from nav_wam_ros.training.runs import VALIDATION_EVERY, begin_run
 from nav_wam_ros.training.scene import score_scene, train_scene
 from nav_wam_ros.training.tracking import train_tracking
-
-_VALIDATION_EVERY = 16
 
 
 def train(
@@ -34,13 +28,7 @@ def train(
 
     The state of training is kept in `output`/training, which may be deleted afterwards.
     """
-    files = [file for dataset in datasets for file in clip_files(dataset)]
-    if not files:
-        raise NavWamError(f"there are no clips in {', '.join(str(d.resolve()) for d in datasets)}")
-    work = output / "training"
-    names = zlib.crc32(" ".join(file.name for file in files).encode())
-    _claim(output, work / "run.json", {**asdict(config), **asdict(recipe), "clips": names})
-
+    files, work = begin_run(datasets, output, config, recipe)
     cache = FeatureCache(config, runtime)
     clips, held_out = split([cache.load(file) for file in tqdm(files, "encoding")])
     language = LanguageModel(config.language, config.language_layers, runtime)
@@ -73,29 +61,8 @@ def split(clips: list[Encoded]) -> tuple[list[Encoded], list[Encoded]]:
     routes = sorted({encoded.clip.route for encoded in clips})
     if len(routes) < 2:
         raise NavWamError("training needs at least two episodes, since one is held out")
-    held = set(routes[::_VALIDATION_EVERY])
+    held = set(routes[::VALIDATION_EVERY])
     return (
         [encoded for encoded in clips if encoded.clip.route not in held],
         [encoded for encoded in clips if encoded.clip.route in held],
     )
-
-
-def _claim(output: Path, record: Path, run: dict[str, object]) -> None:
-    """Refuse `output` unless it is new, or holds this very run unfinished."""
-    text = json.dumps(run, indent=2)
-    if (output / CONFIG_FILE).exists():
-        raise NavWamError(f"{output.resolve()} already holds a checkpoint: choose another --output")
-    if record.exists():
-        begun = read_json(record)
-        if changed := [
-            name for name, value in json.loads(text).items() if begun.get(name) != value
-        ]:
-            raise NavWamError(
-                f"the run in {output.resolve()} was begun with other {', '.join(changed)}: "
-                "repeat its command, or choose another --output"
-            )
-    elif output.exists() and any(output.iterdir()):
-        raise NavWamError(f"{output.resolve()} is not empty: choose another --output")
-    else:
-        with replacing(record) as file:
-            file.write_text(text)

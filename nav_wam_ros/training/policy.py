@@ -49,9 +49,9 @@ def perceive(network: UniTrackNetwork, clips: list[Encoded]) -> Perceived:
     for encoded in tqdm(clips, "perceiving", mininterval=2.0):
         clip, features = encoded.clip, encoded.features().to(device)
         scene = network.scene(
-            features, features.new_full((len(features),), clip.task.camera_height)
+            features, features.new_full((len(features),), clip.following.camera_height)
         )
-        reckoning, contexts, arrived = Reckoning(clip.task), [], []
+        reckoning, contexts, arrived = Reckoning(clip.following), [], []
         for frame, (bearing, distance) in enumerate(clip.people[:, 0].tolist()):
             reckoning.advance(Velocity(*clip.commands[frame].tolist()))
             measured = float(
@@ -60,7 +60,9 @@ def perceive(network: UniTrackNetwork, clips: list[Encoded]) -> Perceived:
             reckoning.sight((bearing, measured) if encoded.sees(frame, 0) else None)
             if reckoning.target is not None:
                 contexts.append(reckoning.context())
-                arrived.append(has_arrived(clip.waypoints[frame], distance, clip.task.distance))
+                arrived.append(
+                    has_arrived(clip.waypoints[frame], distance, clip.following.distance)
+                )
         if count := len(contexts):
             fields: tuple[Tensor | Array, ...] = (
                 scene.ranges.cpu(),
@@ -74,7 +76,7 @@ def perceive(network: UniTrackNetwork, clips: list[Encoded]) -> Perceived:
             tensors = [torch.as_tensor(field[-count:]).float() for field in fields]
             parts.append(Samples._make([*tensors, torch.arange(count).flip(0)]))
             pooled.append(pool_frame(features[-count:].cpu(), parts[-1].situation).half())
-            instructions += [clip.task.instruction] * count
+            instructions += [clip.following.instruction] * count
     ages = torch.cat([part.remaining.flip(0) for part in parts])
     return Perceived(Samples.join(parts), torch.cat(pooled), ages, instructions)
 

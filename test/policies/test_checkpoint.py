@@ -21,7 +21,7 @@ def saved(tmp_path):
 
 
 def test_a_checkpoint_comes_back_whole(saved, tmp_path):
-    loaded = load_checkpoint(locate_model(tmp_path))
+    loaded = load_checkpoint(locate_model(tmp_path), UniTrackConfig, UniTrackNetwork)
     assert loaded.config == saved.config
     torch.testing.assert_close(loaded.state_dict(), saved.state_dict(), rtol=0, atol=0)
 
@@ -30,7 +30,7 @@ def test_a_checkpoint_comes_back_whole(saved, tmp_path):
     ("edit", "cause"),
     [
         (lambda document: document.update(version=2), "format version 2"),
-        (lambda document: document.update(format="other"), "not in the unitrack-checkpoint format"),
+        (lambda document: document.update(format="other"), "not in the unitrack-checkpoint or"),
         (lambda document: document.pop("config"), "not a valid config"),
         (lambda document: document["config"].update(colour=1), "unknown settings: colour"),
         (lambda document: document["config"].update(history=99), "history must be from 0 to 31"),
@@ -42,7 +42,7 @@ def test_a_wrong_config_is_named(saved, tmp_path, edit, cause):
     edit(document)
     (tmp_path / "config.json").write_text(json.dumps(document))
     with pytest.raises(NavWamError, match=cause) as error:
-        load_checkpoint(tmp_path)
+        load_checkpoint(tmp_path, UniTrackConfig, UniTrackNetwork)
     assert "\n" not in str(error.value)
 
 
@@ -52,10 +52,10 @@ def test_missing_and_truncated_weights_are_refused(saved, tmp_path):
     del weights["wac.slots"]
     save_file(weights, file)
     with pytest.raises(NavWamError, match=r"wac\.slots"):
-        load_checkpoint(tmp_path)
+        load_checkpoint(tmp_path, UniTrackConfig, UniTrackNetwork)
     file.write_bytes(file.read_bytes()[:1000])
     with pytest.raises(NavWamError, match="cannot load"):
-        load_checkpoint(tmp_path)
+        load_checkpoint(tmp_path, UniTrackConfig, UniTrackNetwork)
 
 
 def test_a_missing_model_lists_the_shipped_ones(tmp_path):

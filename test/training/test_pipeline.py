@@ -10,6 +10,8 @@ from nav_wam_ros.cli.main import main
 from nav_wam_ros.core.projection import bearing_column
 from nav_wam_ros.data.dataset import clip_files, read_clip
 from nav_wam_ros.policies.checkpoint import load_checkpoint
+from nav_wam_ros.policies.unitrack.config import UniTrackConfig
+from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
 from nav_wam_ros.sim.world import FIRST_PERSON
 
 BRIEFLY = [
@@ -70,7 +72,7 @@ def test_training_writes_a_checkpoint_and_never_replaces_it(dataset, tmp_path, c
 
     assert main(command) == 0
     figures = json.loads(capsys.readouterr().out)
-    network = load_checkpoint(output)
+    network = load_checkpoint(output, UniTrackConfig, UniTrackNetwork)
     assert (figures["training_clips"], figures["validation_clips"]) == (4, 4)
     assert list(network.config.wac_thresholds) == figures["wac_thresholds"]
     assert min(network.config.wac_thresholds) > 0

@@ -1,6 +1,7 @@
 """All the trained parts of UniTrackPLA. The frozen backbones are not among them."""
 
 import math
+from typing import ClassVar
 
 import torch
 import torch.nn.functional as F
@@ -8,6 +9,7 @@ from torch import Tensor, nn
 
 from nav_wam_ros.core.plan import WAYPOINTS
 from nav_wam_ros.policies.layers import bearings
+from nav_wam_ros.policies.locate import Family
 from nav_wam_ros.policies.scene import SceneHead
 from nav_wam_ros.policies.unitrack.config import UniTrackConfig
 from nav_wam_ros.policies.unitrack.control import ActionHead, Situation
@@ -20,6 +22,8 @@ _SECTORS, _RINGS = 24, 12
 
 class UniTrackNetwork(nn.Module):
     """The heads, the encoding and WAC, with the config that sized them."""
+
+    family: ClassVar[Family] = "unitrack"
 
     def __init__(self, config: UniTrackConfig) -> None:
         super().__init__()

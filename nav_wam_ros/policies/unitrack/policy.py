@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from nav_wam_ros.core.controller import Velocity
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.plan import HORIZONS, WAYPOINTS, Answer, AnyTask, Plan, Target, Task
 from nav_wam_ros.core.projection import Pixels, Projection, Strip, project
@@ -83,6 +84,11 @@ class UniTrackPolicy:
             Grounding(self._network, finder, reckoning),
             deque(maxlen=self.config.history + 1),
         )
+
+    def drove(self, command: Velocity) -> None:
+        """Before a tick: `command` begins on it, whatever was planned. For replaying recordings."""
+        if self._pursuit:
+            self._pursuit.reckoning.impose(command)
 
     @torch.inference_mode()
     def tick(self, strip: Strip, horizon: int) -> Answer:

@@ -115,7 +115,7 @@ class SimCamera:
         """The horizontal distance (m) of each pixel (height, width) of a strip."""
         lens = strip_lens(projection, projection.width)
         faces = self._draw(self._stage.depths, lens, camera_pose, people)
-        return lens.join(faces, cv2.INTER_NEAREST) * lens.stretch
+        return np.asarray(lens.join(faces, cv2.INTER_NEAREST) * lens.stretch)
 
     def photo(self, pose: Array, height: float, pinhole: Pinhole) -> Pixels:
         """What another camera takes from `height` metres above `pose`, with the robot away."""
@@ -127,7 +127,7 @@ class SimCamera:
         """The horizontal distance (m) of each pixel of that `photo`."""
         lens = pinhole_lens(pinhole)
         faces = self._shoot(self._stage.depths, lens, pose, height)
-        return lens.join(faces, cv2.INTER_NEAREST) * lens.stretch
+        return np.asarray(lens.join(faces, cv2.INTER_NEAREST) * lens.stretch)
 
     def revisit(self, visit: int) -> None:
         """Come back under other light, with other sensors. Each `visit` from 1 has its own."""

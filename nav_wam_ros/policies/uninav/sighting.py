@@ -1,0 +1,93 @@
+"""What one view says of where a photo was taken."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from nav_wam_ros.core.geometry import Array, relative, wrap_angle
+from nav_wam_ros.policies.uninav.alignment import align
+from nav_wam_ros.policies.uninav.resection import YAW, Belief, Matches, X, Y, guesses, refine
+from nav_wam_ros.policies.uninav.view import Photo, View
+
+POSE = [X, Y, YAW]
+"""The entries of a camera that make its pose on the floor."""
+
+TRUST = 0.5
+LEAST_MATCHES = 6
+_NEAR = (0.45, 0.45, 0.2)
+
+
+class Sighting(NamedTuple):
+    """A `camera` of `resection`, and the standard `error` (m) of its position.
+
+    `support` is the share of the photo's patches that match where the camera says. `overlay` is the
+    share of its detail that lines up pixel for pixel, once that has been tried.
+    """
+
+    camera: Array
+    error: float
+    support: float
+    overlay: float = 0.0
+
+    @property
+    def pose(self) -> Array:
+        """Its x, y and heading."""
+        return self.camera[POSE]
+
+    @property
+    def distance(self) -> float:
+        """Metres from the view."""
+        return math.hypot(*self.pose[:2])
+
+    def after(self, step: Array) -> "Sighting":
+        """The same, seen from the pose `step`."""
+        return self._replace(camera=placed(self.camera, relative(step, self.pose)))
+
+
+def placed(camera: Array, pose: Array) -> Array:
+    """`camera`, moved to `pose`."""
+    moved = camera.copy()
+    moved[POSE] = *pose[:2], wrap_angle(float(pose[2]))
+    return moved
+
+
+def _sighting(photo: Photo, belief: Belief, agreed: Array, overlay: float = 0.0) -> Sighting:
+    error = math.sqrt(belief.covariance[X, X] + belief.covariance[Y, Y])
+    return Sighting(belief.mean, error, float(agreed.sum()) / len(photo.places), overlay)
+
+
+def sight(
+    photo: Photo, matches: Matches, hints: list[Array], rng: np.random.Generator, tries: int
+) -> Sighting | None:
+    """The camera that best explains patch `matches`, from the poses `hints` and `tries` guesses."""
+    if len(matches.chance) < LEAST_MATCHES:
+        return None
+    starts = [placed(photo.prior.mean, pose) for pose in hints]
+    if tries:
+        starts.extend(guesses(photo.frame, matches, photo.prior, rng, tries))
+    fit = refine(photo.frame, matches, np.array(starts), photo.prior, TRUST, 7)
+    return _sighting(photo, fit.belief, fit.agreement * matches.chance)
+
+
+def sight_near(photo: Photo, matches: Matches, pose: Array, rng: np.random.Generator) -> Sighting:
+    """The same close to `pose`. It differs each time, as it only has to come near enough once."""
+    covariance = photo.prior.covariance.copy()
+    covariance[POSE, POSE] = np.square(_NEAR)
+    mean = placed(photo.prior.mean, pose) + rng.normal(0, 0.4, 7) * np.sqrt(covariance.diagonal())
+    prior = Belief(mean, covariance)
+    fit = refine(photo.frame, matches, mean[None], prior, TRUST, 5)
+    return _sighting(photo, fit.belief, fit.agreement * matches.chance)
+
+
+def sharpen(photo: Photo, view: View, matches: Matches, rough: Sighting) -> Sighting:
+    """`rough`, improved by laying the photo over the view."""
+    alignment = align(photo, view, rough.camera)
+    if alignment is None:
+        return rough._replace(overlay=0.0)
+    sharp, count = alignment.matches, len(matches.chance)
+    parts = zip(matches, sharp._replace(chance=sharp.chance / 2), strict=True)
+    both = Matches(*map(np.concatenate, parts))
+    fit = refine(photo.frame, both, rough.camera[None], photo.prior, TRUST, 5)
+    overlay = float((fit.agreement[count:] * sharp.chance) @ alignment.share)
+    return _sighting(photo, fit.belief, fit.agreement[:count] * matches.chance, overlay)
