@@ -62,18 +62,20 @@ def driven_from(clip: Clip, start: int, count: int) -> Tensor:
 def moments_of(
     clips: Sequence[Clip], perceive: Perceive, config: WorldActionConfig
 ) -> list[Moment]:
-    """Every tick of `clips` that has a whole chunk of frames after it."""
+    """Every third tick of `clips` that has a whole chunk of frames after it."""
     camera, count = Pinhole(config.frame_width, config.frame_height), config.waypoints
     moments = []
     for clip in tqdm(clips, "perceiving", mininterval=2.0):
         frames, task = forward_frames(clip, camera), clip.task
         course = Course(task.max_speed, config.history)
         for start in range(len(frames) - count):
+            course.motion.advance(Velocity(*clip.commands[start].tolist()))
+            if start % 3:
+                continue
             strip, plan = clip.strip(start), clip.waypoints[start, :count]
             ranges, people, depth = (
                 torch.as_tensor(part).float().cpu() for part in perceive(strip, task.camera_height)
             )
-            course.motion.advance(Velocity(*clip.commands[start].tolist()))
             here = _camera_poses(clip)[start]
             goal = plan[-1] if clip.goal is None else relative(here, clip.goal)
             shown = course.see(ranges.numpy(), people.numpy(), goal, passing=False)

@@ -52,9 +52,9 @@ def _draw(network: WorldAction, moments: list[Moment]) -> _Batch:
     x, y = x * (0.25 * pace).exp(), y * (0.25 * pace).exp()
     veer = 0.15 * veer * x.tanh()
     plan = torch.stack([x, y + veer * x / 2, yaw * (0.15 * turn).exp() + veer], dim=-1)
-    poses = network.codec.camera_poses(plan)
-    prospect = network.codec.prospect([moment.scenery(device) for moment in chosen], poses)
     around = Surroundings(*(torch.stack(part).to(device) for part in shown))
+    poses = network.codec.camera_poses(plan, around.commands)
+    prospect = network.codec.prospect([moment.scenery(device) for moment in chosen], poses)
     return _Batch(around, plan, driven, poses, prospect, future / 255)
 
 

@@ -25,6 +25,7 @@ _DRIFT_KEPT = 0.9
 _CARE = ((0.35, 0.45, 0.7), (0.35, 0.55, 1.0))
 """Clearances (m) and the speeds (m/s) for them: a learner with noisy ranges needs more time."""
 _LONGEST = 160
+_GUESSED_SHARE = 0.5
 
 
 class Misjudgement:
@@ -116,6 +117,9 @@ class PlaceRun:
         self._keep_rate = self._rng.uniform(0.0, 0.6)
         self._unsteadiness, self._veer = max(self._rng.uniform(-0.1, 0.15), 0.0), 0.0
         self._age, self._rested = HORIZONS, 0
+        self._sure_within, self._decoy = math.inf, np.zeros(3)
+        if not practice.passing and self._rng.random() < _GUESSED_SHARE:
+            self._guess()
 
     def observe(self) -> bool:
         """Add this tick's row. False once the episode is over."""
@@ -128,8 +132,11 @@ class PlaceRun:
         goal = compose(sim.camera_pose, practice.goal())
         estimate = self._errors.estimate(goal, sim)
         truth = np.minimum(sim.ranges(RAYS), MAX_RANGE)
-        seen = relative(sim.camera_pose, estimate)
-        shown = course.see(truth, people_ranges(sim, self._rng), seen, practice.passing)
+        if math.dist(sim.pose[:2], goal[:2]) < self._sure_within:
+            self._sure_within = math.inf
+        guessed = self._sure_within < math.inf
+        seen = relative(sim.camera_pose, estimate + guessed * self._decoy)
+        shown = course.see(truth, people_ranges(sim, self._rng), seen, practice.passing or guessed)
         arrived = False
         if course.settled:
             commands = course.motion.running, course.motion.previous
@@ -158,6 +165,14 @@ class PlaceRun:
         """How it ended, if nothing disturbed it."""
         counts = self.practice.undisturbed and not self._unsteadiness
         return (self.practice.outcome or "unfinished") if counts else None
+
+    def _guess(self) -> None:
+        """Make the goal a guess until the robot is near. Many guesses lie in an obstacle."""
+        self._sure_within = self._rng.uniform(0.5, 2.5)
+        offsets = self._rng.uniform(-1.0, 1.0, (8, 3))
+        blocked = self._floor.clearances((self.practice.episode.goal + offsets)[:, :2]) < 0.25
+        if blocked.any() and self._rng.random() < 0.6:
+            self._sure_within, self._decoy = 0.5, offsets[blocked.argmax()]
 
     def _travel(self, goal: Array, estimate: Array) -> Array:
         """The expert's chunk. Near the end it is for the estimate: nothing better is known."""

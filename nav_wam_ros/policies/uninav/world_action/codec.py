@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from nav_wam_ros.core.pinhole import Pinhole
 from nav_wam_ros.policies.layers import mlp
 from nav_wam_ros.policies.uninav.world_action.config import FRAME_MULTIPLE, WorldActionConfig
+from nav_wam_ros.policies.uninav.world_action.course import COMMANDS
 from nav_wam_ros.policies.uninav.world_action.reprojection import COARSE, Scenery, reproject
 
 _CELL = 8
@@ -40,7 +41,7 @@ class MotionCodec(nn.Module):
         super().__init__()
         width, channels, size = config.codec_width, config.latent_channels, 3 * config.waypoints
         self.camera = Pinhole(config.frame_width, config.frame_height)
-        self.lag = mlp(size, 64, size)
+        self.lag = mlp(size + COMMANDS, 96, 96, size)
         self.encoder = nn.Sequential(
             _conv(3 + _CUES, width), nn.GELU(), _conv(width, channels, stride=2)
         )
@@ -52,9 +53,9 @@ class MotionCodec(nn.Module):
         patch = FRAME_MULTIPLE // _CELL
         self.thumbnail = nn.Conv2d(_CUES, config.token_width, patch, patch)
 
-    def camera_poses(self, waypoints: Tensor) -> Tensor:
-        """Where the camera is likely to be on a chunk (B, K, 3): it trails the plan."""
-        change: Tensor = self.lag(waypoints.flatten(1))
+    def camera_poses(self, waypoints: Tensor, commands: Tensor) -> Tensor:
+        """Where the camera is likely to be on a chunk (B, K, 3): it trails, by the `commands`."""
+        change: Tensor = self.lag(torch.cat([waypoints.flatten(1), commands], dim=1))
         return waypoints + change.view_as(waypoints).cumsum(1) / 4
 
     def prospect(self, sceneries: list[Scenery], poses: Tensor) -> Prospect:

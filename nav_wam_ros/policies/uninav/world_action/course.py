@@ -17,6 +17,7 @@ SETTLE, UNSETTLE = 0.3, 0.45
 
 # What a mirror does to each entry of `describe`.
 CONTEXT_MIRROR = (1, -1) * 3 + (1,) + (1, -1, -1, -1) + (1, -1) * 2 + (-1, 1, 1, 1)
+COMMANDS = 5
 
 _FURTHEST = 7.0
 
@@ -41,6 +42,11 @@ class Surroundings(NamedTuple):
     def heading(self) -> Tensor:
         """The heading (B,) that is wanted there."""
         return self.context[:, 9] * 2
+
+    @property
+    def commands(self) -> Tensor:
+        """The running and previous commands and the recent turn, (B, COMMANDS)."""
+        return self.context[:, 11 : 11 + COMMANDS]
 
     @property
     def settled(self) -> Tensor:
@@ -99,9 +105,10 @@ class Course:
             [np.roll(old, round((yaw - then) / math.tau * RAYS), 1) for old, then in self._frames],
             axis=1,
         )
-        self.settled = not passing and math.hypot(*goal[:2]) <= (
-            UNSETTLE if self.settled else SETTLE
-        )
+        gap = math.hypot(*goal[:2])
+        # A goal that is in doubt for a tick does not send a settled robot on its way again.
+        self.settled = gap <= UNSETTLE if self.settled else gap <= SETTLE and not passing
+        passing = passing and not self.settled
         commands = motion.running, motion.previous
         context = describe(
             goal, commands, motion.turned, self._max_speed, passing=passing, settled=self.settled

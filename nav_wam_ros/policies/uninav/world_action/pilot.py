@@ -34,6 +34,7 @@ class _Planned(NamedTuple):
     context: Context
     seed: int
     waypoints: Tensor
+    commands: Tensor
 
 
 class Pilot:
@@ -72,9 +73,9 @@ class Pilot:
     ) -> Steering:
         """Check the chunk that is `horizon` ticks old, and plan anew if it fails.
 
-        `ranges` and `people` (RAYS,) are metres, and `goal` is (x, y, heading) from the camera. It
-        is driven through when `passing`. With `trust_chunks`, WAC never objects. The `paper`
-        profile also needs `pictures`: the forward view and the goal's.
+        `ranges` and `people` (RAYS,) are metres, and `goal` is (x, y, heading) from the camera.
+        With `passing` it is a keyframe or a guess, and is never arrived at. With `trust_chunks`,
+        WAC never objects. The `paper` profile needs `pictures`: the forward view and the goal's.
         """
         network, config = self._network, self._network.config
         fixed, moving = (torch.as_tensor(rays).cpu().numpy() for rays in (ranges, people))
@@ -96,11 +97,12 @@ class Pilot:
             context = network.read_frames(torch.stack(tuple(self._frames))[None], photo[None])
         self._plans += 1
         imagined = network.sample(context, self._plans)
-        arrived = settled and bool(imagined.arrived[0] > 0)
+        arrived = settled and not passing and bool(imagined.arrived[0] > 0)
         chunk = around.confine(imagined.waypoints) * (not arrived)
         self._expected = None if settled else network.wac(imagined.register, state, chunk)[0]
-        self._planned = _Planned(context, self._plans, chunk * config.waypoint_scale)
-        waypoints = self._planned.waypoints[0].cpu().double().numpy()
+        chunk = chunk * config.waypoint_scale
+        self._planned = _Planned(context, self._plans, chunk, around.commands)
+        waypoints = chunk[0].cpu().double().numpy()
         self.motion.adopt(waypoints)
         return Steering(waypoints, arrived, gap, threshold)
 
@@ -140,7 +142,7 @@ def _foresee(
         scenery = Scenery(
             pixels, strip.projection, torch.as_tensor(depth).to(pixels), camera_height
         )
-        prospect = codec.prospect([scenery], codec.camera_poses(plan.waypoints))
+        prospect = codec.prospect([scenery], codec.camera_poses(plan.waypoints, plan.commands))
         frames = network.foresee(plan.context, prospect, plan.seed)
     return (
         (frames[0].clamp(0, 1) * 255).round().byte().permute(0, 2, 3, 1).contiguous().cpu().numpy()
