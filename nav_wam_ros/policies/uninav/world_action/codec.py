@@ -88,13 +88,13 @@ class MotionCodec(nn.Module):
     def guide(self, prospect: Prospect) -> Tensor:
         """What the video tokens are told of `prospect`, as a grid like theirs."""
         grid: Tensor = self.thumbnail(prospect.cues.flatten(0, 1))
-        return grid.unflatten(0, prospect.cues.shape[:2]).permute(0, 1, 3, 4, 2)
+        return torch.unflatten(grid, 0, prospect.cues.shape[:2]).permute(0, 1, 3, 4, 2)
 
     def encode(self, frames: Tensor, prospect: Prospect) -> Tensor:
         """The latents, from -2 to 2, of the true `frames`."""
         missed = F.avg_pool2d((frames - prospect.frames.detach()).flatten(0, 1), _CELL)
         latents: Tensor = self.encoder(torch.cat([8 * missed, prospect.cues.flatten(0, 1)], dim=1))
-        return 2 * latents.tanh().unflatten(0, frames.shape[:2]).transpose(1, 2)
+        return 2 * torch.unflatten(latents.tanh(), 0, frames.shape[:2]).transpose(1, 2)
 
     def decode(self, latents: Tensor, prospect: Prospect) -> Tensor:
         """The frames of `latents`. Zeros give the best guess from `prospect` alone."""
@@ -107,7 +107,7 @@ class MotionCodec(nn.Module):
 
         size = frames.shape[2:]
         shares = F.interpolate(logits.softmax(1), size, mode="bilinear").split(1, dim=1)
-        out = F.interpolate(residual / 8, size, mode="bilinear") + shares[0] * frames
+        out: Tensor = F.interpolate(residual / 8, size, mode="bilinear") + shares[0] * frames
         for share, window in zip(shares[1:], _BLURS, strict=True):
             out = out + share * F.interpolate(F.avg_pool2d(frames, window), size, mode="bilinear")
         return out.view_as(prospect.frames)

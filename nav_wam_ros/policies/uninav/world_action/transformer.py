@@ -64,7 +64,7 @@ class Denoiser(nn.Module):
             num_layers=config.wan_layers,
         )
         for block in self.wan.blocks:
-            block.attn1.set_processor(_MaskedAttention())
+            block.attn1.set_processor(_MaskedAttention())  # type: ignore[no-untyped-call]
         self.text = nn.Parameter(torch.zeros(1, 1, config.wan_text_width))
         counts = dict.fromkeys(_POSES, config.waypoints) | {"history": 1, "goal": 1}
         self.slots = nn.ParameterDict(
