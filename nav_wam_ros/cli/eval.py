@@ -14,8 +14,7 @@ import argparse
 import os
 from dataclasses import asdict, fields
 from pathlib import Path
-from typing import cast
-from typing import Any
+from typing import Any, cast
 
 from nav_wam_ros.cli import eval_recorded, options
 from nav_wam_ros.core.plan import Task

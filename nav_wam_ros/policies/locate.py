@@ -62,11 +62,15 @@ def model_family(name: str | Path) -> Family:
     raise NavWamError(f"{file} is not in the {formats} format")
 
 
-def download(hub_id: str) -> Path:
-    """The cached folder of a hub model. Once it is complete, the network is not asked again."""
+def download(hub_id: str, part: str = "") -> Path:
+    """The cached folder of a hub model, or its subfolder `part`. Nothing else is fetched.
+
+    Once it is complete, the network is not asked again.
+    """
     from huggingface_hub import snapshot_download
 
-    patterns = ["*.json", "*.safetensors", "*.model", "*.txt"]
+    kinds = ("*.json", "*.safetensors", "*.model", "*.txt")
+    patterns = [Path(part, kind).as_posix() for kind in kinds]
     cause: Exception | None = None
     for cached in (True, False):
         try:
@@ -74,9 +78,10 @@ def download(hub_id: str) -> Path:
                 snapshot_download(
                     hub_id,
                     allow_patterns=patterns,
-                    ignore_patterns=["*/*"],
+                    ignore_patterns=[Path(part, "*/*").as_posix()],
                     local_files_only=cached,
-                )
+                ),
+                part,
             )
         except Exception as error:  # The hub's errors share no base class.
             cause = error

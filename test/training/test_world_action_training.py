@@ -1,5 +1,6 @@
+import json
 import math
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
@@ -7,11 +8,13 @@ import torch
 from diffusers import AutoencoderKLWan
 
 from nav_wam_ros.camera.images import encode_jpeg
+from nav_wam_ros.cli.main import main
 from nav_wam_ros.core.controller import STILL
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.plan import HORIZONS, Task
 from nav_wam_ros.core.projection import Projection
-from nav_wam_ros.data.dataset import Clip
+from nav_wam_ros.data.dataset import Clip, open_for_writing, write_clip
+from nav_wam_ros.policies import load_policy
 from nav_wam_ros.policies.rays import RAYS
 from nav_wam_ros.policies.uninav.world_action.config import WorldActionConfig
 from nav_wam_ros.policies.uninav.world_action.network import WorldAction
@@ -140,3 +143,32 @@ def test_a_wan_of_other_sizes_is_refused(paper):
 def test_clips_that_are_too_short_are_refused(tmp_path):
     with pytest.raises(NavWamError, match="more than 6 frames"):
         train_foresight(build(TINY), [clip(6)], lambda *_: (RANGES,) * 3, RECIPE, tmp_path)
+
+
+@pytest.mark.parametrize("profile", ["edge", "paper"])
+def test_the_command_trains_a_policy_that_loads_and_plans(
+    profile, paper, tmp_path, tmp_path_factory, monkeypatch, capsys
+):
+    cache = tmp_path_factory.getbasetemp().joinpath
+    monkeypatch.setattr("nav_wam_ros.training.uninav.survey.cache_folder", cache)
+    monkeypatch.setattr("nav_wam_ros.training.uninav.practice._LONGEST", 10)
+    data, output, config = (tmp_path / name for name in ("data", "run", "config.json"))
+    open_for_writing(data, {})
+    write_clip(clip(7), data / "0.npz")
+    changes = asdict(TINY if profile == "edge" else paper) | {"least_familiarity": -20}
+    config.write_text(json.dumps(changes))
+    command = ["train", str(data), "--task", "image-goal", "-o", str(output), "--json"]
+    counts = asdict(RECIPE) | {"surveys": 3, "depth_steps": 1, "layout_steps": 1}
+    for name, value in (counts | {"matching_steps": 2, "config": config}).items():
+        command += [f"--{name.replace('_', '-')}", str(value)]
+
+    assert main([*command, "--dagger-steps", "1"]) == 1
+    assert "no use for --dagger-steps" in capsys.readouterr().err
+    assert main(command) == 0
+    assert math.isfinite(json.loads(capsys.readouterr().out)["pose_loss"])
+
+    policy = load_policy(output, "cpu", foresight=True)
+    pixels = np.random.default_rng(0).integers(256, size=(64, 128, 3), dtype=np.uint8)
+    policy.reset(goal_image=pixels[:, :80])
+    plan = policy.step(pixels)
+    assert (plan.waypoints.shape, plan.foresight.shape) == ((6, 3), (6, 32, 32, 3))

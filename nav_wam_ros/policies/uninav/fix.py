@@ -9,7 +9,7 @@ from nav_wam_ros.policies.uninav.resection import Matches
 from nav_wam_ros.policies.uninav.sighting import Sighting, placed, sharpen
 from nav_wam_ros.policies.uninav.view import Photo, View
 
-_SURE = 0.6
+_SURE = 0.68
 """With this much of the photo lined up, no other camera is tried."""
 
 _COAST = 5
@@ -48,12 +48,15 @@ class Fix:
         if not (best and best.overlay >= _SURE):
             for rival in filter(None, rivals):
                 sharp = sharpen(self._photo, view, matches, rival)
-                if self._least / 2 < sharp.overlay < _SURE and not best:
+                if self._least / 2 < sharp.overlay < _SURE and not start:
                     sharp = sharpen(self._photo, view, matches, sharp)
                 best = best if best and best.overlay > sharp.overlay else sharp
         self.promising = best if best and self._least / 3 < best.overlay < self._least else None
-        if best is None or best.overlay < self._least:
-            return
+        if best and best.overlay >= self._least:
+            self.hold(best)
+
+    def hold(self, best: Sighting) -> None:
+        """Take `best` as lined up. Small changes are damped."""
         if self.held and math.dist(self.held.pose[:2], best.pose[:2]) < 0.6:
             change = best.pose - self.held.pose
             best = best._replace(camera=placed(best.camera, best.pose - (*(0.3 * change[:2]), 0)))

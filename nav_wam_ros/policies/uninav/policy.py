@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
-from nav_wam_ros.camera.photos import decode_photo, encode_photo
+from nav_wam_ros.camera.photos import decode_photo, encode_photo, is_panorama
 from nav_wam_ros.core.controller import Velocity
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.geometry import wrap_angle
+from nav_wam_ros.core.pinhole import Pinhole
 from nav_wam_ros.core.plan import Answer, AnyTask, PhotoTask, Place, Plan
-from nav_wam_ros.core.projection import Pixels, Projection, Strip, project
-from nav_wam_ros.core.reproject import paste
+from nav_wam_ros.core.projection import Pixels, Projection, Strip, project, unproject
+from nav_wam_ros.core.reproject import cut, paste
 from nav_wam_ros.policies.runtime import Runtime
 from nav_wam_ros.policies.uninav.approach import Approach
 from nav_wam_ros.policies.uninav.eye import Eye
@@ -118,8 +119,9 @@ class UniNavPolicy:
         place = Place(
             math.atan2(y, x), math.hypot(x, y), aim.confidence, wrap_angle(heading), aim.keyframe
         )
+        pictures = self._pictures(strip, aim.keyframe + 1) if self.config.wan else None
         waypoints, arrived, gap, threshold = pilot.steer(
-            view.ranges, view.people, aim.pose, not aim.final, horizon, self.trust_chunks
+            view.ranges, view.people, aim.pose, not aim.final, horizon, self.trust_chunks, pictures
         )
         if waypoints is None:
             return Answer(None, place, gap, threshold)
@@ -129,6 +131,15 @@ class UniNavPolicy:
     def foresight(self) -> Callable[[], Pixels] | None:
         """The work of picturing the newest plan, as `core.plan.Foreseer` describes it."""
         return self._running.foresight if self._running else None
+
+    def _pictures(self, strip: Strip, keyframe: int) -> tuple[Pixels, Pixels]:
+        """The view ahead and the goal's, from which the `paper` profile plans."""
+        photos = self._journey.task.photos
+        ahead = Pinhole(self.config.frame_width, self.config.frame_height)
+        goal = decode_photo(photos[min(keyframe, len(photos) - 1)])
+        return cut(unproject(strip), 0.0, ahead), cut(goal, 0.0, ahead) if is_panorama(
+            goal
+        ) else goal
 
     @property
     def _journey(self) -> _Journey:

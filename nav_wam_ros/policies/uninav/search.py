@@ -17,7 +17,7 @@ _LIKELIEST, _OTHERS = 2000, 1500
 _LOYALTY = 1.2
 """The log odds by which another place must beat the one that the robot is bound for."""
 
-_VISITED = 0.9  # m
+_VISITED = 1.1  # m
 
 
 class Search:
@@ -63,8 +63,9 @@ class Search:
         self._choose()
 
     def rule_out(self) -> None:
-        """The photo was not taken where the robot is."""
-        self._prior -= 8 * np.exp(-((self._distances(self._robot) / _VISITED) ** 4))
+        """The photo was not taken at the `best` pose."""
+        assert self._bound_for is not None
+        self._prior -= 8 * np.exp(-((self._distances(self._bound_for) / _VISITED) ** 4))
         self._bound_for = None
         self._choose()
 
@@ -72,6 +73,12 @@ class Search:
         """The pose to make for, once there has been a view."""
         assert self._bound_for is not None
         return relative(self._robot, self._bound_for)
+
+    def draw(self, rng: np.random.Generator) -> Array:
+        """A pose at random, by its odds."""
+        log_odds = self._log_odds().ravel()
+        drawn = (log_odds + rng.gumbel(size=len(log_odds))).argmax()
+        return relative(self._robot, self._poses.reshape(-1, 3)[drawn])
 
     def _choose(self) -> None:
         log_odds = self._log_odds()

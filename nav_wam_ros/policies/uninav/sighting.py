@@ -7,7 +7,7 @@ import numpy as np
 
 from nav_wam_ros.core.geometry import Array, relative, wrap_angle
 from nav_wam_ros.policies.uninav.alignment import align
-from nav_wam_ros.policies.uninav.resection import YAW, Belief, Matches, X, Y, guesses, refine
+from nav_wam_ros.policies.uninav.resection import FOCAL, YAW, Belief, Matches, X, Y, guesses, refine
 from nav_wam_ros.policies.uninav.view import Photo, View
 
 POSE = [X, Y, YAW]
@@ -15,7 +15,7 @@ POSE = [X, Y, YAW]
 
 TRUST = 0.5
 LEAST_MATCHES = 6
-_NEAR = (0.45, 0.45, 0.2)
+_NEAR, _HERE = (0.45, 0.45, 0.2), 0.03
 
 
 class Sighting(NamedTuple):
@@ -77,6 +77,21 @@ def sight_near(photo: Photo, matches: Matches, pose: Array, rng: np.random.Gener
     mean = placed(photo.prior.mean, pose) + rng.normal(0, 0.4, 7) * np.sqrt(covariance.diagonal())
     prior = Belief(mean, covariance)
     fit = refine(photo.frame, matches, mean[None], prior, TRUST, 5)
+    return _sighting(photo, fit.belief, fit.agreement * matches.chance)
+
+
+def sight_here(photo: Photo, matches: Matches, heading: float) -> Sighting:
+    """The best camera right where the view's own is. This one needs no depth to be right."""
+    mean, covariance = photo.prior.mean.copy(), photo.prior.covariance.copy()
+    mean[:YAW], covariance[:YAW, :YAW] = 0.0, np.eye(3) * _HERE**2
+    x, y, _ = matches.points.T
+    left = matches.seen[:, 0]
+    ways = np.arctan2(y, x) - (
+        left if photo.frame.panorama else np.arctan(left / np.exp(mean[FOCAL]))
+    )
+    headings = [heading, *ways[np.argsort(-matches.chance)[:4]]]
+    starts = np.array([placed(mean, np.array([0.0, 0.0, one])) for one in headings])
+    fit = refine(photo.frame, matches, starts, Belief(mean, covariance), TRUST, 5)
     return _sighting(photo, fit.belief, fit.agreement * matches.chance)
 
 

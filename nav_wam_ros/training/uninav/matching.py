@@ -123,7 +123,7 @@ class Lessons:
                 [torch.stack([v.pose_of(s) for s in shots]) for v in survey.panoramas]
             )
             distances = truths[..., :2].norm(dim=-1)
-            # The judge is needed most for photos that are far away, with some of their scene in view.
+            # The judge is needed most for far photos, with some of their scene in view.
             worth = (
                 torch.where(overlaps > 0.08, 1.0, 0.15)
                 * distances.clamp(max=3)

@@ -23,6 +23,7 @@ from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
 from nav_wam_ros.training.runs import VALIDATION_EVERY, begin_run
 from nav_wam_ros.training.uninav.control import train_control
 from nav_wam_ros.training.uninav.foresight import train_foresight
+from nav_wam_ros.training.uninav.frames import train_on_frames
 from nav_wam_ros.training.uninav.geometry import depth_losses, train_depth, train_layout
 from nav_wam_ros.training.uninav.matching import Lessons, train_matching
 from nav_wam_ros.training.uninav.recipe import UniNavRecipe
@@ -59,11 +60,16 @@ def train(
         view = eye.view(strip, camera_height)
         return view.ranges, view.people, view.around.log_distance.exp()
 
-    train_control(network.world_action, recipe, work)
-    train_foresight(network.world_action, clips, perceive, recipe, work)
-    thresholds = train_wac(network.world_action, recipe, work)
-    network.config = replace(config, wac_thresholds=thresholds)
+    if config.wan:
+        train_on_frames(network.world_action, clips, recipe, work)
+    else:
+        train_control(network.world_action, recipe, work)
+        train_foresight(network.world_action, clips, perceive, recipe, work)
+        network.config = replace(
+            config, wac_thresholds=train_wac(network.world_action, recipe, work)
+        )
     save_checkpoint(network, output)
+    thresholds = network.config.wac_thresholds
     return {"checkpoint": str(output.resolve()), **figures, "wac_thresholds": thresholds}
 
 

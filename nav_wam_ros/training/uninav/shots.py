@@ -63,11 +63,9 @@ class Shot:
 
 @dataclass(frozen=True, eq=False)
 class Panorama(Shot):
-    """A shot with its `yaw`, and `labels` and `ranges` as the scene head learns them."""
+    """A shot all round, with the `yaw` of its centre column."""
 
     yaw: float
-    labels: Tensor
-    ranges: Tensor
 
     @property
     def heading(self) -> float:

@@ -124,13 +124,7 @@ class _Surveyor:
         take = partial(np.take, indices=rows.astype(int), axis=0, mode="clip")
         rays, distances = (take(array)[::2, ::2] for array in (_rays(_TRUTH), distances))
         shot = _shot(self.encoder.strip(Strip(pixels, _STRIP)), pose, height, rays, distances)
-        ranges = self.roadmap.floor.ranges((spot[0], spot[1]), column_bearings(RAYS) + pose[2])
-        return Panorama(
-            **vars(shot),
-            yaw=float(pose[2]),
-            labels=torch.tensor(take(self.camera.labels(pose, [], _TRUTH))),
-            ranges=torch.tensor(ranges).float(),
-        )
+        return Panorama(**vars(shot), yaw=float(pose[2]))
 
     def photo(self, near: Array) -> Shot:
         """Half are taken close to `near`, where precision counts."""

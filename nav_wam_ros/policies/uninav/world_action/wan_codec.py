@@ -20,7 +20,7 @@ def latent_frames(frames: int) -> int:
 
 def wan_part(wan: str, part: str) -> Path:
     """The folder `part` of a Wan repository, which is given as a hub id or a folder."""
-    folder = (Path(wan) if Path(wan).is_dir() else download(wan)) / part
+    folder = Path(wan, part) if Path(wan).is_dir() else download(wan, part)
     if not any(folder.glob("*.safetensors")):
         raise NavWamError(f"{wan} is not in diffusers' format: it has no {part}/*.safetensors")
     return folder
