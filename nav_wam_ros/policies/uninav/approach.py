@@ -9,17 +9,20 @@ import numpy as np
 from nav_wam_ros.core.geometry import Array
 from nav_wam_ros.policies.uninav.config import UniNavConfig
 from nav_wam_ros.policies.uninav.eye import Eye
-from nav_wam_ros.policies.uninav.fix import Aim, Fix
+from nav_wam_ros.policies.uninav.fix import FAINT, Aim, Fix
 from nav_wam_ros.policies.uninav.resection import Matches
 from nav_wam_ros.policies.uninav.search import Search
-from nav_wam_ros.policies.uninav.sighting import Sighting, sight, sight_here, sight_near
+from nav_wam_ros.policies.uninav.sighting import Sighting, orbit, sight, sight_here, sight_near
 from nav_wam_ros.policies.uninav.view import Photo, View
 
 _THERE, _DOUBTS = 0.8, 6
 """A photo that does not line up within so many metres and ticks was taken somewhere else."""
 
-_FAINT, _STREAK = 0.62, 4
-"""This share of `least_overlay` will do, on so many ticks in a row, if all else speaks for it."""
+_STALLED = 16
+"""Ticks without coming nearer, after which a place is taken to be out of reach."""
+
+_STREAK = 4
+"""Ticks in a row for which a faint camera must be the best, to be held."""
 
 _WELL_SUPPORTED = 0.1
 _WORTH_TRYING = 3.0  # m; from further away hardly any photo lines up
@@ -40,7 +43,8 @@ class Approach:
         self._familiarity: float | None = None
         self._least = config.least_familiarity
         self._driven = 0.0
-        self._doubts = self._streak = 0
+        self._doubts = self._streak = self._stalled = 0
+        self._nearest = math.inf
 
     def look(self, view: View, step: Array) -> Aim | None:
         """Take in the view after `step`. None says that the photo cannot be placed."""
@@ -53,7 +57,7 @@ class Approach:
         matches = self._eye.match(self._photo, view)
         fix.look(view, matches, self._rivals(view, matches))
         faint = self._faint()
-        self._streak = self._streak + 1 if faint else self._streak * (fix.age == 0)
+        self._streak = self._streak + 1 if faint else 0
         if faint and self._streak >= _STREAK:
             fix.hold(faint)
         if fix.held:
@@ -61,13 +65,21 @@ class Approach:
         if self._driven > self._config.search_metres:
             return None
         if faint:
-            return Aim(faint.pose, 0.5, final=False)
+            return Aim(faint.pose, 0.4)
 
-        self._doubts += math.hypot(*search.best()[:2]) < _THERE
-        if self._doubts >= _DOUBTS:
-            self._doubts = 0
+        if self._is_fruitless():
+            self._doubts, self._nearest = 0, math.inf
             search.rule_out()
-        return Aim(search.best(), 0.25, final=False)
+        return Aim(search.best(), 0.25)
+
+    def _is_fruitless(self) -> bool:
+        """Whether the likeliest place has had its chance. It gets half as long if nothing fits."""
+        distance = math.hypot(*self._search.best()[:2])
+        self._doubts += (distance < _THERE) * (1 if self._fix.promising else 2)
+        self._stalled += 1
+        if not self._nearest - 0.3 < distance < self._nearest + 2.0:
+            self._nearest, self._stalled = distance, 0
+        return self._doubts >= _DOUBTS or self._stalled >= _STALLED
 
     def _is_familiar(self, view: View) -> bool:
         logit = self._eye.familiarity(self._photo, view)
@@ -81,18 +93,23 @@ class Approach:
     def _faint(self) -> Sighting | None:
         """A camera for which a little lines up, as in the dark, and which is likely anyhow."""
         seen = self._fix.promising
-        if seen is None or seen.overlay < _FAINT * self._config.least_overlay:
+        if seen is None or seen.overlay < FAINT * self._config.least_overlay:
             return None
         likely = math.dist(seen.pose[:2], self._search.best()[:2]) < _THERE
         return seen if likely or seen.support > _WELL_SUPPORTED else None
 
     def _rivals(self, view: View, matches: Matches) -> Iterator[Sighting | None]:
-        """Update the search, and give cameras to try: at its likeliest pose, and at one more."""
+        """Update the search, and give cameras to try: at its likeliest pose, and at others."""
         photo, rng, search = self._photo, self._rng, self._search
         search.look(partial(self._eye.judge, photo, view, rng=rng), rng)
         near = sight_near(photo, matches, search.best(), rng)
         if near.distance < _WORTH_TRYING:
             yield near
+        start = self._fix.held or self._fix.promising
+        if start and not photo.frame.panorama and start.distance < _WORTH_TRYING / 2:
+            yield orbit(photo, start, rng)
+            if self._fix.held:
+                return
         least = max(near.support, self._config.least_support)
         here = sight_here(photo, matches, near.pose[2])
         free = sight(photo, matches, [near.pose], rng, 6)

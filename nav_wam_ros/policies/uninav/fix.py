@@ -4,24 +4,35 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import numpy as np
+
 from nav_wam_ros.core.geometry import Array
 from nav_wam_ros.policies.uninav.resection import Matches
 from nav_wam_ros.policies.uninav.sighting import Sighting, placed, sharpen
 from nav_wam_ros.policies.uninav.view import Photo, View
 
+FAINT = 0.62
+"""This share of the least overlay keeps a camera that is held."""
+
 _SURE = 0.68
 """With this much of the photo lined up, no other camera is tried."""
+
+_CALM = 5
+"""With less, so many ticks must pass nearby without a better one before the robot has arrived."""
 
 _COAST = 5
 """Ticks for which a camera is held after it last lined up."""
 
+_SAME = 0.2  # m
+
 
 class Aim(NamedTuple):
-    """The `pose` to drive to. Only where it is `final` may the robot stop and say it is there."""
+    """The `pose` to drive to. The robot stops where it is `final`, and has arrived once `sure`."""
 
     pose: Array
     confidence: float
-    final: bool
+    final: bool = False
+    sure: bool = False
     keyframe: int = 0
 
 
@@ -30,6 +41,7 @@ class Fix:
 
     def __init__(self, photo: Photo, least_overlay: float) -> None:
         self._photo, self._least = photo, least_overlay
+        self._calm = 0
         self.held: Sighting | None = None
         self.age = 0
         self.promising: Sighting | None = None
@@ -48,22 +60,30 @@ class Fix:
         if not (best and best.overlay >= _SURE):
             for rival in filter(None, rivals):
                 sharp = sharpen(self._photo, view, matches, rival)
-                if self._least / 2 < sharp.overlay < _SURE and not start:
+                if not start and self._least / 2 < sharp.overlay < _SURE:
                     sharp = sharpen(self._photo, view, matches, sharp)
                 best = best if best and best.overlay > sharp.overlay else sharp
-        self.promising = best if best and self._least / 3 < best.overlay < self._least else None
-        if best and best.overlay >= self._least:
+        self.promising = None
+        if best and best.overlay >= self._least * (FAINT if self._shift(best) < 2 * _SAME else 1):
             self.hold(best)
+        elif best and best.overlay > self._least / 3:
+            self.promising = best
 
-    def hold(self, best: Sighting) -> None:
-        """Take `best` as lined up. Small changes are damped."""
-        if self.held and math.dist(self.held.pose[:2], best.pose[:2]) < 0.6:
-            change = best.pose - self.held.pose
-            best = best._replace(camera=placed(best.camera, best.pose - (*(0.3 * change[:2]), 0)))
-        self.held, self.age = best, 0
+    def _shift(self, seen: Sighting) -> float:
+        return math.dist(self.held.pose[:2], seen.pose[:2]) if self.held else math.inf
+
+    def hold(self, seen: Sighting) -> None:
+        """Take `seen` as lined up. Small changes are damped."""
+        shift = self._shift(seen)
+        self._calm = self._calm + 1 if shift < _SAME and seen.distance < 1.0 else 0
+        if self.held and shift < _SAME:
+            x, y, _ = (seen.pose + self.held.pose) / 2
+            seen = seen._replace(camera=placed(seen.camera, np.array([x, y, seen.pose[2]])))
+        self.held, self.age = seen, 0
 
     def aim(self, keyframe: int = 0) -> Aim | None:
         """Where the photo is held to be."""
         if self.held is None:
             return None
-        return Aim(self.held.pose, 0.5 + self.held.overlay / 2, self.age <= 1, keyframe)
+        sure = self.age == 0 and (self.held.overlay >= _SURE or self._calm >= _CALM)
+        return Aim(self.held.pose, 0.5 + self.held.overlay / 2, True, sure, keyframe)

@@ -60,7 +60,7 @@ class Itinerary:
         if self._unseen > _PATIENCE:
             self._aim, self._end, self._scanned = None, None, max(self._at - _SCANNED // 2, 0)
             return None
-        return Aim(self._aim, 0.9 - 0.1 * self._unseen, False, self._reached)
+        return Aim(self._aim, 0.9 - 0.1 * self._unseen, keyframe=self._reached)
 
     def _localise(self, view: View) -> bool:
         """Find the keyframe that the robot is at, and say whether the next one is the end."""
@@ -82,7 +82,8 @@ class Itinerary:
         end.look(view, self._eye.match(photo, view), [seen])
         if end.held and (end.age == 0 or not seen):
             return end.aim(self._reached)
-        return seen and Aim(seen.pose, 0.5, self._at == self._last, self._reached)
+        there = self._at == self._last
+        return seen and Aim(seen.pose, 0.5, there, there, self._reached)
 
     def _join(self, view: View) -> Array | None:
         """Try the next few keyframes. The robot starts only from one that lines up."""

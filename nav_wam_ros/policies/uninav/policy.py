@@ -126,7 +126,7 @@ class UniNavPolicy:
         if waypoints is None:
             return Answer(None, place, gap, threshold)
         journey.foresight = pilot.foresight(strip, view.around.log_distance.exp(), height)
-        return Answer(Plan(waypoints, place, arrived), place, gap, threshold)
+        return Answer(Plan(waypoints, place, arrived and aim.sure), place, gap, threshold)
 
     def foresight(self) -> Callable[[], Pixels] | None:
         """The work of picturing the newest plan, as `core.plan.Foreseer` describes it."""

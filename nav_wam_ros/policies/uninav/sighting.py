@@ -5,9 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nav_wam_ros.core.geometry import Array, relative, wrap_angle
+from nav_wam_ros.core.geometry import Array, compose, relative, wrap_angle
 from nav_wam_ros.policies.uninav.alignment import align
-from nav_wam_ros.policies.uninav.resection import FOCAL, YAW, Belief, Matches, X, Y, guesses, refine
+from nav_wam_ros.policies.uninav.resection import (
+    FOCAL,
+    PITCH,
+    YAW,
+    Belief,
+    Matches,
+    X,
+    Y,
+    Z,
+    guesses,
+    refine,
+)
 from nav_wam_ros.policies.uninav.view import Photo, View
 
 POSE = [X, Y, YAW]
@@ -93,6 +104,17 @@ def sight_here(photo: Photo, matches: Matches, heading: float) -> Sighting:
     starts = np.array([placed(mean, np.array([0.0, 0.0, one])) for one in headings])
     fit = refine(photo.frame, matches, starts, Belief(mean, covariance), TRUST, 5)
     return _sighting(photo, fit.belief, fit.agreement * matches.chance)
+
+
+def orbit(photo: Photo, seen: Sighting, rng: np.random.Generator) -> Sighting:
+    """Another camera that frames the middle of the scene alike, from a step away."""
+    depth = float(photo.shape.points[:, 0].median().clamp(1.0, 8.0))
+    ahead, left, up = rng.normal(0, np.multiply((0.14, 0.1, 0.04), depth)).clip(
+        -0.4 * depth, 0.4 * depth
+    )
+    camera = placed(seen.camera, compose(seen.pose, np.array([ahead, left, -left / depth])))
+    camera[[Z, PITCH, FOCAL]] += up, -up / depth, math.log(1 - ahead / depth)
+    return seen._replace(camera=camera)
 
 
 def sharpen(photo: Photo, view: View, matches: Matches, rough: Sighting) -> Sighting:

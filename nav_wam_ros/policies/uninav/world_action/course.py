@@ -12,7 +12,7 @@ from nav_wam_ros.core.geometry import Array, wrap_angle
 from nav_wam_ros.policies.motion import Motion
 from nav_wam_ros.policies.rays import RAYS
 
-SETTLE, UNSETTLE = 0.3, 0.45
+SETTLE, UNSETTLE = 0.3, 0.36
 """Metres. Within the first the robot only stops and turns, until the goal is beyond the second."""
 
 # What a mirror does to each entry of `describe`.
