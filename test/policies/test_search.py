@@ -36,13 +36,13 @@ def test_the_place_stays_put_while_the_robot_moves(seed):
         robot = there
 
 
-def test_a_place_that_is_ruled_out_gives_way_to_the_next():
+def test_a_place_that_is_doubted_gives_way_to_the_next():
     rng, search = np.random.default_rng(0), Search()
     first, second = np.array([2.0, 0.0, 0.0]), np.array([-3.0, 2.0, 1.0])
     search.look(judge_of(np.zeros(3), (first, 8), (second, 6)), rng)
     assert search.best()[:2] == pytest.approx(first[:2], abs=0.2)
     search.move(first)
-    search.rule_out()
+    search.doubt()
     search.look(judge_of(first, (first, 8), (second, 6)), rng)
     assert search.best()[:2] == pytest.approx(relative(first, second)[:2], abs=0.2)
 

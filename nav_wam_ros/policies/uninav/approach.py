@@ -10,6 +10,7 @@ from nav_wam_ros.core.geometry import Array
 from nav_wam_ros.policies.uninav.config import UniNavConfig
 from nav_wam_ros.policies.uninav.eye import Eye
 from nav_wam_ros.policies.uninav.fix import FAINT, Aim, Fix
+from nav_wam_ros.policies.uninav.opinion import SecondOpinion
 from nav_wam_ros.policies.uninav.resection import Matches
 from nav_wam_ros.policies.uninav.search import Search
 from nav_wam_ros.policies.uninav.sighting import Sighting, orbit, sight, sight_here, sight_near
@@ -40,6 +41,7 @@ class Approach:
         self._eye, self._photo, self._config = eye, photo, config
         self._rng = np.random.default_rng(0)
         self._fix, self._search = Fix(photo, config.least_overlay), Search()
+        self._opinion = SecondOpinion(self._fix)
         self._familiarity: float | None = None
         self._least = config.least_familiarity
         self._driven = 0.0
@@ -51,16 +53,19 @@ class Approach:
         fix, search = self._fix, self._search
         fix.move(step)
         search.move(step)
+        self._opinion.move(step)
         self._driven += math.hypot(*step[:2])
         if not self._is_familiar(view):
             return None
         matches = self._eye.match(self._photo, view)
         fix.look(view, matches, self._rivals(view, matches))
+        self._opinion.review(search.best())
         faint = self._faint()
         self._streak = self._streak + 1 if faint else 0
         if faint and self._streak >= _STREAK:
             fix.hold(faint)
         if fix.held:
+            self._doubts, self._nearest = 0, math.inf
             return fix.aim()
         if self._driven > self._config.search_metres:
             return None
@@ -69,15 +74,18 @@ class Approach:
 
         if self._is_fruitless():
             self._doubts, self._nearest = 0, math.inf
-            search.rule_out()
-        return Aim(search.best(), 0.25)
+            search.doubt()
+            self._opinion.give_up()
+        return fix.aim() or Aim(search.best(), 0.25)
 
     def _is_fruitless(self) -> bool:
         """Whether the likeliest place has had its chance. It gets half as long if nothing fits."""
         distance = math.hypot(*self._search.best()[:2])
+        if self._search.has_switched:
+            self._doubts, self._nearest = 0, math.inf
         self._doubts += (distance < _THERE) * (1 if self._fix.promising else 2)
         self._stalled += 1
-        if not self._nearest - 0.3 < distance < self._nearest + 2.0:
+        if distance < self._nearest - 0.3:
             self._nearest, self._stalled = distance, 0
         return self._doubts >= _DOUBTS or self._stalled >= _STALLED
 

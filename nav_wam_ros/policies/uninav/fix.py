@@ -14,7 +14,7 @@ from nav_wam_ros.policies.uninav.view import Photo, View
 FAINT = 0.62
 """This share of the least overlay keeps a camera that is held."""
 
-_SURE = 0.68
+SURE = 0.68
 """With this much of the photo lined up, no other camera is tried."""
 
 _CALM = 5
@@ -57,10 +57,10 @@ class Fix:
         """Check the held camera against `view`. `rivals` are drawn only while it is in doubt."""
         start = self.held or self.promising
         best = start and sharpen(self._photo, view, matches, start)
-        if not (best and best.overlay >= _SURE):
+        if not (best and best.overlay >= SURE):
             for rival in filter(None, rivals):
                 sharp = sharpen(self._photo, view, matches, rival)
-                if not start and self._least / 2 < sharp.overlay < _SURE:
+                if not start and self._least / 2 < sharp.overlay < SURE:
                     sharp = sharpen(self._photo, view, matches, sharp)
                 best = best if best and best.overlay > sharp.overlay else sharp
         self.promising = None
@@ -85,5 +85,5 @@ class Fix:
         """Where the photo is held to be."""
         if self.held is None:
             return None
-        sure = self.age == 0 and (self.held.overlay >= _SURE or self._calm >= _CALM)
+        sure = self.age == 0 and (self.held.overlay >= SURE or self._calm >= _CALM)
         return Aim(self.held.pose, 0.5 + self.held.overlay / 2, True, sure, keyframe)

@@ -18,6 +18,8 @@ _LOYALTY = 1.2
 """The log odds by which another place must beat the one that the robot is bound for."""
 
 _VISITED = 1.1  # m
+_MISS = 3.5
+"""The log odds that a place loses by a visit in vain. Even the right one may fail to line up."""
 
 
 class Search:
@@ -34,6 +36,8 @@ class Search:
         self._sum, self._weight = np.zeros((2, *distance.shape))
         self._robot: Array = np.zeros(3)
         self._bound_for: Array | None = None
+        self.has_switched = False
+        """Whether the last view made another place the best."""
 
     def move(self, step: Array) -> None:
         """The camera has moved by `step`."""
@@ -62,10 +66,10 @@ class Search:
             self._weight.ravel()[chosen] += weight
         self._choose()
 
-    def rule_out(self) -> None:
-        """The photo was not taken at the `best` pose."""
+    def doubt(self) -> None:
+        """The photo did not line up at the `best` pose, or the robot did not get there."""
         assert self._bound_for is not None
-        self._prior -= 8 * np.exp(-((self._distances(self._bound_for) / _VISITED) ** 4))
+        self._prior -= _MISS * np.exp(-((self._distances(self._bound_for) / _VISITED) ** 4))
         self._bound_for = None
         self._choose()
 
@@ -94,4 +98,6 @@ class Search:
             odds[close] @ self._poses[close] / odds[close].sum(),
             self._poses[close][:, 2],
         )
+        last = self._bound_for
+        self.has_switched = last is not None and math.dist(last[:2], (x, y)) > _VISITED
         self._bound_for = np.array([x, y, np.angle(odds[close] @ np.exp(1j * headings))])
