@@ -15,12 +15,16 @@ from nav_wam_ros.policies.uninav.resection import Matches
 from nav_wam_ros.policies.uninav.search import Search
 from nav_wam_ros.policies.uninav.sighting import Sighting, orbit, sight, sight_here, sight_near
 from nav_wam_ros.policies.uninav.view import Photo, View
+from nav_wam_ros.policies.uninav.world_action.course import UNSETTLE
 
 _THERE, _DOUBTS = 0.8, 6
 """A photo that does not line up within so many metres and ticks was taken somewhere else."""
 
 _STALLED = 16
 """Ticks without coming nearer, after which a place is taken to be out of reach."""
+
+_BESIDE, _BLOCKED = 0.6, 28
+"""A place that is within so many metres for so many ticks, and is not reached, has no room."""
 
 _STREAK = 4
 """Ticks in a row for which a faint camera must be the best, to be held."""
@@ -45,7 +49,7 @@ class Approach:
         self._familiarity: float | None = None
         self._least = config.least_familiarity
         self._driven = 0.0
-        self._doubts = self._streak = self._stalled = 0
+        self._doubts = self._streak = self._stalled = self._beside = 0
         self._nearest = math.inf
 
     def look(self, view: View, step: Array) -> Aim | None:
@@ -55,7 +59,7 @@ class Approach:
         search.move(step)
         self._opinion.move(step)
         self._driven += math.hypot(*step[:2])
-        if not self._is_familiar(view):
+        if self._beside >= _BLOCKED or not self._is_familiar(view):
             return None
         matches = self._eye.match(self._photo, view)
         fix.look(view, matches, self._rivals(view, matches))
@@ -66,6 +70,8 @@ class Approach:
             fix.hold(faint)
         if fix.held:
             self._doubts, self._nearest = 0, math.inf
+            distance = fix.held.distance
+            self._beside = self._beside + (distance > UNSETTLE) if distance < _BESIDE else 0
             return fix.aim()
         if self._driven > self._config.search_metres:
             return None

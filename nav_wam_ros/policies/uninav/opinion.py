@@ -10,8 +10,8 @@ from nav_wam_ros.core.geometry import Array
 from nav_wam_ros.policies.uninav.fix import SURE, Fix
 from nav_wam_ros.policies.uninav.sighting import Sighting
 
-_REACHED, _SAME_PLACE = 0.35, 0.6  # m
-_WORTH_A_LOOK = 0.9, 2.5
+_REACHED, _SAME_PLACE = 0.35, 0.45  # m
+_WORTH_A_LOOK = 0.65, 2.5
 """Metres from the held camera to the judge's place. If they are nearer, the two agree."""
 
 _LOOKS = 2
