@@ -45,7 +45,7 @@ class Approach:
         self._eye, self._photo, self._config = eye, photo, config
         self._rng = np.random.default_rng(0)
         self._fix, self._search = Fix(photo, config.least_overlay), Search()
-        self._opinion = SecondOpinion(self._fix)
+        self._opinion = SecondOpinion(self._fix, self._search)
         self._familiarity: float | None = None
         self._least = config.least_familiarity
         self._driven = 0.0
@@ -63,7 +63,7 @@ class Approach:
             return None
         matches = self._eye.match(self._photo, view)
         fix.look(view, matches, self._rivals(view, matches))
-        self._opinion.review(search.best())
+        self._opinion.review()
         faint = self._faint()
         self._streak = self._streak + 1 if faint else 0
         if faint and self._streak >= _STREAK:
@@ -74,7 +74,8 @@ class Approach:
             self._beside = self._beside + (distance > UNSETTLE) if distance < _BESIDE else 0
             return fix.aim()
         if self._driven > self._config.search_metres:
-            return None
+            self._opinion.give_up()
+            return fix.aim()
         if faint:
             return Aim(faint.pose, 0.4)
 

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from nav_wam_ros.core.geometry import Array, compose, relative
+from nav_wam_ros.core.plan import TICK
 from nav_wam_ros.policies.uninav.judge import REACH
 
 _CELL = 0.4
@@ -14,8 +15,11 @@ _HEADINGS = 20
 _LIKELIEST, _OTHERS = 2000, 1500
 """How many poses are judged anew on a tick."""
 
-_LOYALTY = 1.2
+_LOYALTY = 1.0
 """The log odds by which another place must beat the one that the robot is bound for."""
+
+_MOMENTUM = 1.5
+"""The log odds that a place gains by lying ahead, at 1 m/s. Turning round takes seconds."""
 
 _VISITED = 1.1  # m
 _MISS = 3.5
@@ -35,6 +39,7 @@ class Search:
         self._prior = np.where(self._inside, -np.log(distance + 0.5), -np.inf)
         self._sum, self._weight = np.zeros((2, *distance.shape))
         self._robot: Array = np.zeros(3)
+        self._speed = 0.0
         self._bound_for: Array | None = None
         self.has_switched = False
         """Whether the last view made another place the best."""
@@ -42,6 +47,7 @@ class Search:
     def move(self, step: Array) -> None:
         """The camera has moved by `step`."""
         self._robot = compose(self._robot, step)
+        self._speed = min(max(float(step[0]) / TICK, 0.0), 1.0)
 
     def _log_odds(self) -> Array:
         return np.asarray(self._prior + self._sum / np.maximum(self._weight, 1e-9))
@@ -89,7 +95,9 @@ class Search:
         odds = np.exp(log_odds - log_odds.max())
         mass = cv2.GaussianBlur(odds, (0, 0), 1.2, borderType=cv2.BORDER_CONSTANT)
         mass += (np.roll(mass, 1, 2) + np.roll(mass, -1, 2)) / 3
-        worth = mass * np.exp(-0.1 * self._distances(self._robot))
+        distance = self._distances(self._robot)
+        ahead = relative(self._robot, self._poses[:, :, :1])[..., 0] / np.maximum(distance, 0.8)
+        worth = mass * np.exp(_MOMENTUM * self._speed * ahead - 0.1 * distance)
         if self._bound_for is not None:
             worth *= np.exp(_LOYALTY * (self._distances(self._bound_for) < 1.2))
         peak = self._poses.reshape(-1, 3)[worth.argmax()]
