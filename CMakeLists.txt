@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.16)
+cmake_minimum_required(VERSION 3.18)
 project(nav_wam_ros)
 
 set(message_packages action_msgs builtin_interfaces geometry_msgs nav_msgs sensor_msgs std_msgs)
@@ -17,6 +17,11 @@ install(DIRECTORY models DESTINATION "${python_dir}/${PROJECT_NAME}" OPTIONAL)
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} OPTIONAL PATTERN "*.pyc" EXCLUDE)
 install(PROGRAMS scripts/bin/nav-wam DESTINATION bin)
 install(PROGRAMS scripts/bin/nav-wam DESTINATION lib/${PROJECT_NAME})
+
+if(NOT "$ENV{INSTA360_SDK_DIR}" STREQUAL "")
+  add_subdirectory(binding)
+  install(TARGETS _camera_sdk DESTINATION "${python_dir}/${PROJECT_NAME}")
+endif()
 
 ament_export_dependencies(rosidl_default_runtime)
 ament_package()

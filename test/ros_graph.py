@@ -29,6 +29,7 @@ from nav_wam_ros.camera.images import encode_jpeg
 from nav_wam_ros.core.status import Reason
 from nav_wam_ros.nodes.arguments import parameter_rule
 from nav_wam_ros.nodes.images import image_message
+from nav_wam_ros.nodes.messages import pose_message
 
 DEADLINE = 120.0
 RED = "follow the red one"
@@ -191,11 +192,13 @@ class Ros:
 class Robot:
     """Publishes odometry and a panorama with something red at `bearing` degrees."""
 
-    def __init__(self, node):
+    def __init__(self, node, namespace=""):
+        self._namespace = namespace
         self.camera = self.odometry = True
         self.panorama, self.x = red_panorama(30), 7.0
+        self.yaw = self.turn_rate = 0.0
         self._node, self._images = node, None
-        self._odom = node.create_publisher(Odometry, "odom", BEST_EFFORT)
+        self._odom = node.create_publisher(Odometry, f"{namespace}/odom", BEST_EFFORT)
         self.use_camera(Image, 5)
         node.create_timer(0.1, self._publish)
 
@@ -203,12 +206,14 @@ class Robot:
         if self._images:
             self._node.destroy_publisher(self._images)
         topic = "panorama" if kind is Image else "panorama/compressed"
-        self._images = self._node.create_publisher(kind, topic, qos)
+        self._images = self._node.create_publisher(kind, f"{self._namespace}/{topic}", qos)
 
     def _publish(self):
         if self.odometry:
+            self.yaw += 0.1 * self.turn_rate
             odometry = Odometry()
-            odometry.header.frame_id, odometry.pose.pose.position.x = "wheels", self.x
+            odometry.header.frame_id = "wheels"
+            odometry.pose.pose = pose_message(np.array([self.x, 0.0, self.yaw]))
             self._odom.publish(odometry)
         if self.camera:
             if self._images.msg_type is Image:

@@ -19,7 +19,8 @@ MAY_IMPORT = {
     "training": "core camera policies sim data",
     "evaluation": "core camera policies sim data drawing",
     "nodes": "core camera policies sim drawing evaluation action msg srv",
-    "cli": "core camera policies sim data drawing training evaluation nodes",
+    "doctor": "core camera policies nodes",
+    "cli": "core camera policies sim data drawing training evaluation nodes doctor",
 }
 
 

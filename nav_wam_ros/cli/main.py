@@ -14,12 +14,14 @@ from nav_wam_ros.core.errors import NavWamError
 
 COMMANDS = {
     "demo": "run one episode in the simulator and save a video",
+    "doctor": "check the camera, ROS, the models and the robot",
     "up": "run a launch file's graph, on machines without ros2 launch",
     "predict": "plan from a panorama photo, image folder or video",
     "record": "save a goal photo or a route from a running graph",
     "simulate": "record training episodes in the simulator",
     "train": "train a policy",
     "eval": "score a policy in the simulator or on photographs",
+    "bench": "time parts of the stack beside their baselines",
 }
 
 EXAMPLES = """examples:
@@ -33,6 +35,7 @@ _POLICIES, _SIM = "pip install 'nav_wam_ros[policies]'", "pip install 'nav_wam_r
 _OPTIONAL_MODULES = {
     **dict.fromkeys(("safetensors", "sentencepiece", "torch", "transformers"), _POLICIES),
     **dict.fromkeys(("mujoco", "scipy"), _SIM),
+    "py360convert": "pip install 'nav_wam_ros[bench]'",
     "rclpy": "source ROS 2, or use scripts/run",
 }
 

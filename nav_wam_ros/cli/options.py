@@ -53,7 +53,7 @@ def model_for(args: argparse.Namespace, family: Family) -> str:
     return str(args.model or shipped)
 
 
-def add_hfov_option(parser: argparse.ArgumentParser, meaning: str) -> None:
+def add_hfov_option(parser: argparse._ActionsContainer, meaning: str) -> None:
     """Add --hfov, in degrees."""
 
     def degrees(text: str) -> float:

@@ -9,7 +9,7 @@ examples:
 
 import argparse
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import cast
@@ -20,6 +20,9 @@ from nav_wam_ros.camera.images import real_path
 from nav_wam_ros.camera.photos import decode_photo, read_encoded_photo
 from nav_wam_ros.camera.recording import Recording
 from nav_wam_ros.camera.route import read_route
+from nav_wam_ros.camera.settings import CameraSettings
+from nav_wam_ros.camera.stitch import check_stitched
+from nav_wam_ros.camera.viewfinder import Viewfinder
 from nav_wam_ros.cli import options
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.plan import TICK, AnyTask, PhotoTask, Place, Plan, Task
@@ -40,8 +43,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     goal.add_argument("--instruction", metavar="TEXT", help="whom to follow")
     goal.add_argument("--goal", metavar="FILE", help="a photo taken at the place to drive to")
     goal.add_argument("--route", metavar="DIR", help="a folder of numbered images to drive along")
+    lens = parser.add_mutually_exclusive_group()
+    lens.add_argument(
+        "--fisheye",
+        nargs="?",
+        const="",
+        metavar="CALIBRATION",
+        help="INPUT is an X4's dual fisheye; a file may give its lenses' factory string",
+    )
     options.add_hfov_option(
-        parser,
+        lens,
         "INPUT is from an ordinary camera that sees this far across "
         f"(with --goal or --route, frames that are not 2:1 are taken as {DEFAULT_HFOV:g})",
     )
@@ -56,7 +67,9 @@ def run(args: argparse.Namespace) -> int:
     """Check the input, load the policy, plan for every frame and report."""
     task, about = _task(args)
     following = isinstance(task, Task)
-    recording = Recording(args.input, any_shape=not following or args.hfov is not None)
+    any_shape = args.fisheye is None and (not following or args.hfov is not None)
+    recording = Recording(args.input, any_shape=any_shape)
+    frames = _frames(recording, args.fisheye)
     photo = recording.kind == "photo"
     suffixes = (".jpg", ".jpeg", ".png") if photo else (".mp4",)
     output = options.output_path(args, f"{recording.path.stem}-plan", suffixes)
@@ -66,9 +79,13 @@ def run(args: argparse.Namespace) -> int:
     policy = cast(FramePolicy, load_policy(model, args.device, **wishes))
     policy.start(task)
     planner = _Planner(policy, task, args.hfov, args.foresight)
-    plans = (planner.photo if photo else planner.video)(recording, output)
-    frames = [_frame(index, plan) for index, plan in enumerate(plans)]
-    document = {"input": str(recording.path), **about, "output": str(output), "frames": frames}
+    plans = (
+        planner.photo(next(frames), output)
+        if photo
+        else planner.video(frames, recording.count, output)
+    )
+    entries = [_frame(index, plan) for index, plan in enumerate(plans)]
+    document = {"input": str(recording.path), **about, "output": str(output), "frames": entries}
     options.report(args, document, f"{_summary(task, plans)}\nSaved {output}")
     return 0
 
@@ -87,6 +104,17 @@ def _task(args: argparse.Namespace) -> tuple[AnyTask, dict[str, str]]:
     return PhotoTask(read_route(args.route), args.camera_height), about
 
 
+def _frames(recording: Recording, calibration: str | None) -> Iterator[Pixels]:
+    """Those of `recording`, stitched if there is a `calibration`. An empty one is the nominal."""
+    if calibration is None:
+        first = next(iter(recording))
+        if is_two_to_one(*first.shape[1::-1]):
+            check_stitched(first)
+        return iter(recording)
+    viewfinder = Viewfinder(CameraSettings(fisheye=True, calibration=calibration), Projection())
+    return (unproject(viewfinder(frame)) for frame in recording)
+
+
 def _check_output(output: Path, recording: Recording, args: argparse.Namespace) -> None:
     goals = [real_path(args.goal)] if args.goal is not None else []
     if output.exists() and any(map(output.samefile, (recording.path, *goals))):
@@ -103,16 +131,15 @@ class _Planner:
     hfov: float | None
     foresight: bool
 
-    def photo(self, recording: Recording, output: Path) -> list[Plan]:
-        (frame,) = recording
+    def photo(self, frame: Pixels, output: Path) -> list[Plan]:
         plan = first_sighting(lambda: self._step(frame))
         Image.fromarray(self._picture(frame, plan)).save(output, quality=92)
         return [plan]
 
-    def video(self, recording: Recording, output: Path) -> list[Plan]:
+    def video(self, frames: Iterator[Pixels], count: int | None, output: Path) -> list[Plan]:
         plans = []
-        with Mp4Writer(output) as video, options.progress(recording.count, "frame") as bar:
-            for frame in recording:
+        with Mp4Writer(output) as video, options.progress(count, "frame") as bar:
+            for frame in frames:
                 plan = self._step(frame)
                 video.write(self._picture(frame, plan))
                 plans.append(Plan(plan.waypoints, plan.target, plan.arrived))

@@ -6,7 +6,6 @@ of the elevation.
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -55,6 +54,11 @@ class Projection:
         """The slope at the centre of each row."""
         return self.top - (np.arange(self.height) + 0.5) * (self.top - self.bottom) / self.height
 
+    def rays(self) -> Array:
+        """Each pixel's direction (height, width, 3): ahead, left and up, one metre out."""
+        bearing, slope = np.meshgrid(column_bearings(self.width), self.row_slopes())
+        return np.stack([np.cos(bearing), np.sin(bearing), slope], axis=-1)
+
 
 @dataclass(frozen=True)
 class Strip:
@@ -65,9 +69,12 @@ class Strip:
 
     def views(self) -> Pixels:
         """The four overlapping 180° views (4, height, width / 2, 3), in the order of VIEWS."""
-        width = self.projection.width
-        columns = np.arange(width // 2) + width // 4 - np.arange(4)[:, None] * (width // 4)
-        return np.stack([self.pixels.take(view, axis=1, mode="wrap") for view in columns])
+        back_left, front_left, front_right, back_right = np.hsplit(self.pixels, 4)
+        lefts = [front_left, back_left, back_right, front_right]
+        views = np.empty((4, len(front_left), 2, *front_left.shape[1:]), np.uint8)
+        for index, view in enumerate(views):
+            view[:, 0], view[:, 1] = lefts[index], lefts[index - 1]
+        return views.reshape(4, len(front_left), -1, 3)
 
 
 def check_pixels(image: Pixels, kind: str) -> None:
@@ -100,14 +107,12 @@ def shrink(image: Pixels, width: int, height: int) -> Pixels:
 
 def sample_rows(image: Pixels, rows: Array) -> Pixels:
     """Interpolate `image` at the fractional `rows`, where 0.5 is the centre of the first."""
-    maps = _row_maps(image.shape[1], rows.astype(np.float32).tobytes())
-    return np.asarray(cv2.remap(image, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
-
-
-@lru_cache(maxsize=8)
-def _row_maps(width: int, rows: bytes) -> tuple[Array, Array]:
-    x, y = np.meshgrid(np.arange(width, dtype=np.float32), np.frombuffer(rows, np.float32) - 0.5)
-    return x, y
+    rows = (rows - 0.5).clip(0, len(image) - 1)
+    above = rows.astype(int)
+    # In whole numbers this is three times as fast as cv2.remap.
+    share = np.round(256 * (rows - above)).astype(np.uint16).reshape(-1, *[1] * (image.ndim - 1))
+    mixed = image[above] * (256 - share) + image[np.ceil(rows).astype(int)] * share
+    return np.asarray((mixed + 128) >> 8, np.uint8)
 
 
 def project(panorama: Pixels, projection: Projection) -> Strip:

@@ -15,7 +15,6 @@ from nav_wam_ros.core.projection import (
     Strip,
     check_panorama,
     check_pixels,
-    column_bearings,
     shrink,
 )
 
@@ -52,9 +51,7 @@ def paste(frame: Pixels, hfov: float, projection: Projection) -> Strip:
 @lru_cache(maxsize=4)
 def _paste_maps(pinhole: Pinhole, projection: Projection) -> tuple[Array, Array, Pixels]:
     """Where each pixel of the strip lies in the frame, from 0 to 1, and whether it is inside."""
-    bearings, slopes = np.meshgrid(column_bearings(projection.width), projection.row_slopes())
-    directions = np.stack([np.cos(bearings), np.sin(bearings), slopes], axis=-1)
-    places = pinhole.pixels(directions) / (pinhole.width, pinhole.height)
+    places = pinhole.pixels(projection.rays()) / (pinhole.width, pinhole.height)
     inside = ((places >= 0) & (places <= 1)).all(axis=-1, keepdims=True)
     x, y = np.moveaxis(places.clip(0, 1), -1, 0).astype(np.float32, order="C")
     return x, y, np.asarray(inside, np.uint8)

@@ -1,19 +1,28 @@
-"""The capture node: panoramas from a topic or a recording become views, one a tick."""
+"""The capture node: the frames of a camera, a topic or a recording become views, one a tick."""
 
-from nav_wam_ros.nodes.process import GraphNode
+from nav_wam_ros.camera.settings import CameraSettings
+from nav_wam_ros.camera.viewfinder import Viewfinder
+from nav_wam_ros.core.projection import Projection
+from nav_wam_ros.msg import Capture
+from nav_wam_ros.nodes.graph import CAPTURE
+from nav_wam_ros.nodes.process import LATEST, GraphNode
 from nav_wam_ros.nodes.settings import SourceSettings
 from nav_wam_ros.nodes.topic_source import TopicSource
+from nav_wam_ros.nodes.x4_source import X4Source
 
 
 def create() -> GraphNode:
     """The capture node, reading the source that its parameters name."""
     node = GraphNode("capture")
-    source = node.settings(SourceSettings)
-    if source.live:
-        TopicSource(node)
+    source, camera = node.settings(SourceSettings), node.settings(CameraSettings)
+    publish = node.create_publisher(Capture, CAPTURE, LATEST).publish
+    if source.x4:
+        X4Source(node, source.source, Viewfinder(camera), publish)
+    elif source.live:
+        TopicSource(node, Viewfinder(camera), publish)
     else:
         # Imported here, so that a robot does not spend memory on the video decoders.
         from nav_wam_ros.nodes.recorded_source import RecordedSource
 
-        RecordedSource(node, source.source)
+        RecordedSource(node, source.source, Viewfinder(camera, Projection()), publish)
     return node

@@ -6,7 +6,6 @@ import time
 import numpy as np
 from builtin_interfaces.msg import Time
 from nav_msgs.msg import Odometry
-from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from nav_wam_ros.core.controller import STILL
 from nav_wam_ros.core.gate import Request
@@ -23,7 +22,7 @@ from nav_wam_ros.nodes.messages import (
     stamp_message,
     twist_message,
 )
-from nav_wam_ros.nodes.process import GraphNode
+from nav_wam_ros.nodes.process import NEWEST, GraphNode
 from nav_wam_ros.nodes.settings import SourceSettings, goal_fields
 
 _LOCK_STEP_PATIENCE = 60.0
@@ -44,8 +43,7 @@ class RealTimeDriver(Driver):
         # A recording stands still, and so does a previewed camera until odometry is heard.
         self._standing = not source.live or self.robot.preview
         if source.live:
-            newest = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
-            node.create_subscription(Odometry, "odom", self._on_odometry, newest)
+            node.create_subscription(Odometry, "odom", self._on_odometry, NEWEST)
         node.every(1 / self.core.settings.command_rate, self._drive)
 
     def now(self) -> float:

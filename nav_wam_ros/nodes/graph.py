@@ -6,6 +6,7 @@ from dataclasses import Field, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
+from nav_wam_ros.camera.settings import CameraSettings, X4Settings
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.settings import ExecutorSettings, Settings
 from nav_wam_ros.nodes.arguments import check_names, parse_settings, read_parameter_file
@@ -59,6 +60,7 @@ def _robot_graph(name: str, texts: Mapping[str, str], demo: DemoSettings | None)
     launch, graph = parse_settings(LaunchSettings, texts), parse_settings(GraphSettings, texts)
     source, robot = parse_settings(SourceSettings, texts), parse_settings(RobotSettings, texts)
     scene, model = parse_settings(SceneSettings, texts), parse_settings(ModelSettings, texts)
+    camera, x4 = parse_settings(CameraSettings, texts), parse_settings(X4Settings, texts)
     local = graph.inference == "local"
     defaults = LIVE_DEFAULTS if source.live else {} if source.simulated else RECORDED_DEFAULTS
     defaults = defaults | LOCAL_DEFAULTS if local else defaults
@@ -68,8 +70,8 @@ def _robot_graph(name: str, texts: Mapping[str, str], demo: DemoSettings | None)
     _check_files(robot, makes_goal_file=source.simulated and not scene.has_people)
     if source.simulated:
         executor = _fit_to_scene(executor, scene)
-    elif not source.live:
-        _check_recording(source.source)
+    else:
+        check_source(source, camera)
 
     prefix = PREFIX + secrets.token_hex(4)
     remaps = [f"{topic}:={prefix}/{topic}" for topic in (CAPTURE, PACE, SIGHT)]
@@ -83,7 +85,7 @@ def _robot_graph(name: str, texts: Mapping[str, str], demo: DemoSettings | None)
         node_process("executor", launch, remaps, source, robot, executor),
         node_process("simulator", launch, remaps, scene, simulator, demo or DemoSettings())
         if source.simulated
-        else node_process("capture", launch, remaps, source),
+        else node_process("capture", launch, remaps, source, camera, x4),
         node_process("display", launch, remaps),
     ]
     if graph.rviz:
@@ -123,17 +125,21 @@ class Graph:
 
     def describe(self, arguments: Mapping[str, str]) -> list[Process]:
         """The processes to start. Whatever can be checked before they start is checked here."""
+        return self.build(self.texts(arguments))
+
+    def texts(self, arguments: Mapping[str, str]) -> Mapping[str, str]:
+        """`arguments`, and what their `params_file` adds."""
         check_names(arguments, self.arguments)
         launch = parse_settings(LaunchSettings, arguments)
         namespace = full_namespace(launch).rstrip("/")
         if not launch.params_file:
-            return self.build(arguments)
+            return arguments
         path = Path(launch.params_file).expanduser().resolve()
         parameters = read_parameter_file(path, [f"{namespace}/{node}" for node in NODES])
         # One file may serve the robot and the inference server.
         known = GRAPHS["follow_person"].arguments.keys() - {"namespace", "params_file"}
         check_names(parameters, sorted(known), f"parameter in {path}")
-        return self.build({**parameters, **arguments})
+        return {**parameters, **arguments}
 
 
 _ROBOT_GROUPS = (
@@ -144,6 +150,8 @@ _ROBOT_GROUPS = (
     LaunchSettings,
     SceneSettings,
     ExecutorSettings,
+    CameraSettings,
+    X4Settings,
 )
 
 GRAPHS = {
@@ -166,15 +174,22 @@ def _check_files(robot: RobotSettings, makes_goal_file: bool) -> None:
         read_encoded_photo(robot.image_path)
 
 
-def _check_recording(path: str) -> None:
+def check_source(source: SourceSettings, camera: CameraSettings) -> None:
+    """Refuse a mask, a calibration or a recording that the capture node could not use."""
+    from nav_wam_ros.camera.viewfinder import Viewfinder
+
+    viewfinder, path = Viewfinder(camera), source.source
+    if source.live:
+        return
+    from nav_wam_ros.camera.images import real_path
     from nav_wam_ros.camera.recording import Recording
 
     if not path or not Path(path).expanduser().exists():
         raise NavWamError(
-            f"source must be sim, topic, or the path of a video, image folder or photo; "
-            f"{path!r} is none of these (looked for {Path(path).expanduser().resolve()})"
+            "source must be sim, x4, x4_webcam, x4_sdk, topic, or the path of a video, image "
+            f"folder or photo; {path!r} is none of these (looked for {real_path(path)})"
         )
-    Recording(path)
+    viewfinder(next(iter(Recording(path))))
 
 
 def _fit_to_scene(executor: ExecutorSettings, scene: SceneSettings) -> ExecutorSettings:

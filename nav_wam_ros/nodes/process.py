@@ -12,7 +12,7 @@ from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 
 from nav_wam_ros.core.errors import NavWamError
@@ -22,6 +22,9 @@ from nav_wam_ros.nodes.worker import exit_if_working
 
 LATEST = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 """Reliable, and the newest message reaches a subscriber that joins late."""
+
+NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+"""Hears every kind of publisher of a sensor's small messages."""
 
 DISCOVERY_TIME = 2.0
 """Seconds that a node listens for another that already does its job."""
@@ -85,10 +88,18 @@ class GraphNode(Node):
             self.destroy_node()
 
 
-def run_node(name: str, create: Callable[[], GraphNode], parent: int | None = None) -> int:
-    """Create and run a node, and give the exit status. A mistake of the user's takes one line."""
+def run_node(
+    name: str,
+    create: Callable[[], GraphNode],
+    parent: int | None = None,
+    arguments: list[str] | None = None,
+) -> int:
+    """Create and run a node, and give the exit status. A mistake of the user's takes one line.
+
+    ROS reads `arguments`, or by default the command line.
+    """
     # rclpy's own handlers would close the context before a last zero command could go out.
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
     status = 0
     try:
         create().run(parent)

@@ -1,11 +1,13 @@
-"""Panoramas from a video, an image folder or a photo."""
+"""Views from a video, an image folder or a photo."""
+
+from collections.abc import Callable
 
 from nav_wam_ros.camera.recording import Recording
+from nav_wam_ros.camera.viewfinder import Viewfinder
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.plan import TICK
-from nav_wam_ros.core.projection import Projection, project
 from nav_wam_ros.msg import Capture, Pace, Views
-from nav_wam_ros.nodes.graph import CAPTURE, PACE
+from nav_wam_ros.nodes.graph import PACE
 from nav_wam_ros.nodes.messages import views_message
 from nav_wam_ros.nodes.process import LATEST, GraphNode
 
@@ -16,11 +18,13 @@ class RecordedSource:
     A photo never ends. Anything else does, and starts again for the next goal.
     """
 
-    def __init__(self, node: GraphNode, path: str) -> None:
-        self._node, self._recording = node, Recording(path, Projection().width)
+    def __init__(
+        self, node: GraphNode, path: str, viewfinder: Viewfinder, publish: Callable[[Capture], None]
+    ) -> None:
+        self._node, self._recording = node, Recording(path, viewfinder.projection.width)
+        self._viewfinder, self._publish = viewfinder, publish
         self._playing = False
         self._rewind()
-        self._output = node.create_publisher(Capture, CAPTURE, LATEST)
         node.create_subscription(Pace, PACE, self._on_pace, LATEST)
         node.every(TICK, self._tick)
 
@@ -29,7 +33,7 @@ class RecordedSource:
         self._capture = Capture(views=self._next_views())
 
     def _next_views(self) -> Views:
-        return views_message(project(next(self._frames), Projection()))
+        return views_message(self._viewfinder(next(self._frames)))
 
     def _on_pace(self, pace: Pace) -> None:
         self._playing = pace.playing
@@ -38,7 +42,7 @@ class RecordedSource:
         if self._capture.ended and not self._playing:
             self._rewind()
         self._capture.views.image.header.stamp = self._node.get_clock().now().to_msg()
-        self._output.publish(self._capture)
+        self._publish(self._capture)
         if self._playing and not self._capture.ended and self._recording.kind != "photo":
             # The next frame is decoded now, so that its stamp is not older than its publication.
             try:

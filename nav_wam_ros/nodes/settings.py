@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from nav_wam_ros.camera.x4.usb import SOURCES
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.settings import Settings, setting
 from nav_wam_ros.policies.locate import Family
@@ -12,8 +13,6 @@ from nav_wam_ros.policies.locate import Family
 if TYPE_CHECKING:
     from nav_wam_ros.sim.follow import FollowEpisode
     from nav_wam_ros.sim.image_goal import ImageGoalEpisode
-
-UNSUPPORTED_SOURCES = ("x4", "x4_webcam", "x4_sdk")
 
 DEFAULT_MODELS: dict[Family, str] = {"unitrack": "unitrack-edge", "uninav": "uninav-edge"}
 
@@ -32,15 +31,14 @@ def _check_ros_name(setting_name: str, name: str) -> None:
 class SourceSettings(Settings):
     """Where the panoramas come from."""
 
-    source: str = setting("sim", "sim, topic, or the path of a video, image folder or photo")
+    source: str = setting(
+        "sim", "sim, x4, x4_webcam, x4_sdk, topic, or the path of a video, image folder or photo"
+    )
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.source in UNSUPPORTED_SOURCES:
-            raise NavWamError(
-                f"source {self.source} is not supported in this version: "
-                "publish the camera's panoramas on a topic and use source:=topic"
-            )
+    @property
+    def x4(self) -> bool:
+        """Whether the camera is an X4 on this machine's USB."""
+        return self.source in SOURCES
 
     @property
     def simulated(self) -> bool:
@@ -50,7 +48,7 @@ class SourceSettings(Settings):
     @property
     def live(self) -> bool:
         """Whether the images show the present. No other source may move a robot."""
-        return self.source == "topic"
+        return self.source == "topic" or self.x4
 
     def command_topic(self, preview: bool) -> str:
         """Where the velocity commands go."""

@@ -1,7 +1,7 @@
-"""Panoramas from a camera's topic."""
+"""Views from a camera's topic."""
 
-import math
 import time
+from collections.abc import Callable
 from functools import partial
 
 from builtin_interfaces.msg import Time
@@ -11,26 +11,23 @@ from rclpy.subscription import Subscription
 from sensor_msgs.msg import CompressedImage, Image
 
 from nav_wam_ros.camera.images import decode_panorama
+from nav_wam_ros.camera.pacing import Pacer
+from nav_wam_ros.camera.viewfinder import Viewfinder
 from nav_wam_ros.core.errors import NavWamError
-from nav_wam_ros.core.plan import TICK
-from nav_wam_ros.core.projection import Projection, project
 from nav_wam_ros.msg import Capture
-from nav_wam_ros.nodes.graph import CAPTURE
 from nav_wam_ros.nodes.images import read_image
 from nav_wam_ros.nodes.messages import seconds, views_message
-from nav_wam_ros.nodes.process import LATEST, GraphNode
+from nav_wam_ros.nodes.process import GraphNode
 
-PROJECTION = Projection(width=1440)
-"""An exact half or quarter of an X4's frames, at which a JPEG decodes several times faster."""
-
-_TOPICS = {"panorama": Image, "panorama/compressed": CompressedImage}
+_VIDEO_FORMATS = ("h264", "h265", "hevc")
+"""Some drivers send these as compressed images, beside the decoded frames."""
 
 _DEPTH = 2
 """With one, a large frame that is still arriving in pieces is pushed out by the next."""
 
 _LOSSY_RAW = (
-    "panorama is raw and best-effort, so DDS may lose large frames: "
-    "if none arrives, publish it reliably or as panorama/compressed"
+    "{0} is raw and best-effort, so DDS may lose large frames: "
+    "if none arrives, publish it reliably or as {0}/compressed"
 )
 
 _FOREIGN_CLOCK = 10.0
@@ -38,15 +35,21 @@ _FOREIGN_CLOCK = 10.0
 
 
 class TopicSource:
-    """Passes on the newest panorama as it arrives, so a dead camera is noticed at once."""
+    """Passes on the newest frame as it arrives, so a dead camera is noticed at once.
 
-    def __init__(self, node: GraphNode) -> None:
-        self._node = node
-        self._output = node.create_publisher(Capture, CAPTURE, LATEST)
+    `complaint` says why the last frame that was ignored was.
+    """
+
+    def __init__(
+        self, node: GraphNode, viewfinder: Viewfinder, publish: Callable[[Capture], None]
+    ) -> None:
+        self._node, self._viewfinder, self._publish = node, viewfinder, publish
+        self.topic = "dual_fisheye/image" if viewfinder.settings.fisheye else "panorama"
+        self._kinds = {self.topic: Image, f"{self.topic}/compressed": CompressedImage}
         self._subscriptions: dict[str, Subscription] = {}
-        self._due = -math.inf
+        self._pacer = Pacer()
         self._last_stamp = 0.0
-        self._complaint = ""
+        self.complaint = ""
         node.every(0.2, self._subscribe)
 
     def _subscribe(self) -> None:
@@ -55,7 +58,7 @@ class TopicSource:
         A reliable subscriber hears nothing from a best-effort camera, and a best-effort one loses
         the large frames of a reliable camera.
         """
-        for topic, kind in _TOPICS.items():
+        for topic, kind in self._kinds.items():
             publishers = self._node.get_publishers_info_by_topic(
                 self._node.resolve_topic_name(topic)
             )
@@ -63,7 +66,7 @@ class TopicSource:
             lossy = ReliabilityPolicy.BEST_EFFORT in offered or not offered
             wanted = ReliabilityPolicy.BEST_EFFORT if lossy else ReliabilityPolicy.RELIABLE
             if kind is Image and ReliabilityPolicy.BEST_EFFORT in offered:
-                self._node.get_logger().warning(_LOSSY_RAW, once=True)
+                self._node.get_logger().warning(_LOSSY_RAW.format(topic), once=True)
             present = self._subscriptions.get(topic)
             if present and (not offered or present.qos_profile.reliability == wanted):
                 continue
@@ -80,31 +83,31 @@ class TopicSource:
 
     def _on_frame(self, topic: str, data: bytes) -> None:
         now, received = time.monotonic(), self._node.get_clock().now().to_msg()
-        if now < self._due:
+        if not self._pacer.is_due(now):
             return
-        frame = deserialize_message(data, _TOPICS[topic])
+        frame = deserialize_message(data, self._kinds[topic])
         stamp = seconds(frame.header.stamp)
-        if stamp and stamp == self._last_stamp:
+        if (stamp and stamp == self._last_stamp) or getattr(frame, "format", "") in _VIDEO_FORMATS:
             return
         self._last_stamp = stamp
-        # Half a tick of slack lets every frame of a camera at the tick rate through.
-        self._due = max(self._due + TICK, now + TICK / 2)
+        self._pacer.take(now)
+        width = self._viewfinder.projection.width
         try:
             if isinstance(frame, Image):
-                panorama = read_image(frame, PROJECTION.width)
+                pixels = read_image(frame, width)
             else:
-                panorama = decode_panorama(frame.data.tobytes(), PROJECTION.width)
+                pixels = decode_panorama(frame.data.tobytes(), width)
+            views = views_message(self._viewfinder(pixels))
         except NavWamError as error:
             self._complain(f"ignoring {topic}: {error}")
             return
-        views = views_message(project(panorama, PROJECTION))
         views.image.header.frame_id = frame.header.frame_id
         views.image.header.stamp = _capture_stamp(frame.header.stamp, received)
-        self._output.publish(Capture(views=views))
+        self._publish(Capture(views=views))
 
     def _complain(self, complaint: str) -> None:
-        if complaint != self._complaint:
-            self._complaint = complaint
+        if complaint != self.complaint:
+            self.complaint = complaint
             self._node.get_logger().error(complaint)
 
 

@@ -67,28 +67,37 @@ def download(hub_id: str, part: str = "") -> Path:
 
     Once it is complete, the network is not asked again.
     """
-    from huggingface_hub import snapshot_download
-
-    kinds = ("*.json", "*.safetensors", "*.model", "*.txt")
-    patterns = [Path(part, kind).as_posix() for kind in kinds]
     cause: Exception | None = None
     for cached in (True, False):
         try:
-            folder = Path(
-                snapshot_download(
-                    hub_id,
-                    allow_patterns=patterns,
-                    ignore_patterns=[Path(part, "*/*").as_posix()],
-                    local_files_only=cached,
-                ),
-                part,
-            )
+            return _snapshot(hub_id, part, cached)
         except Exception as error:  # The hub's errors share no base class.
             cause = error
-        else:
-            if any(folder.glob("*.safetensors")):
-                return folder
     raise NavWamError(
         f"cannot download {hub_id} ({type(cause).__name__}): check the name and the network, "
         "or give the path of a copy"
     ) from cause
+
+
+def is_downloaded(hub_id: str) -> bool:
+    """Whether `download` would need no network."""
+    try:
+        _snapshot(hub_id, "", cached=True)
+    except (OSError, ValueError):
+        return False
+    return True
+
+
+def _snapshot(hub_id: str, part: str, cached: bool) -> Path:
+    from huggingface_hub import snapshot_download
+
+    kinds = ("*.json", "*.safetensors", "*.model", "*.txt")
+    root = snapshot_download(
+        hub_id,
+        allow_patterns=[Path(part, kind).as_posix() for kind in kinds],
+        ignore_patterns=[Path(part, "*/*").as_posix()],
+        local_files_only=cached,
+    )
+    if not any(Path(root, part).glob("*.safetensors")):
+        raise FileNotFoundError(f"{hub_id} has no safetensors weights")
+    return Path(root, part)

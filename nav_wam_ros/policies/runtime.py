@@ -32,3 +32,8 @@ class Runtime:
         else:
             native = torch.cuda.get_device_capability(chosen)[0] >= 8
         return cls(chosen, torch.bfloat16 if native else torch.float32)
+
+
+def gpu_name() -> str | None:
+    """The GPU that `auto` would choose, if there is one."""
+    return str(torch.cuda.get_device_name()) if torch.cuda.is_available() else None

@@ -91,8 +91,8 @@ def test_the_shipped_parameter_file_is_valid_and_moves_nothing(pytestconfig):
 @pytest.mark.parametrize(
     ("argument", "words"),
     [
-        ("source:=x4", "x4 is not supported in this version"),
-        ("source:=x4_sdk", "x4_sdk is not supported in this version"),
+        ("source:=x5", "source must be sim, x4, x4_webcam, x4_sdk, topic"),
+        ("front_lens:=top", "front_lens must be one of right, left"),
         ("source:=simulator", "source must be sim, topic, or the path"),
         ("source:=", "source must be sim, topic, or the path"),
         ("source:=square.png", "must be 2:1"),

@@ -15,7 +15,7 @@ from torch import Tensor
 from nav_wam_ros.core.files import cache_folder, replacing
 from nav_wam_ros.core.geometry import Array
 from nav_wam_ros.core.pinhole import Pinhole
-from nav_wam_ros.core.projection import Projection, Strip, column_bearings
+from nav_wam_ros.core.projection import Projection, Strip
 from nav_wam_ros.policies.encoder import band_rows
 from nav_wam_ros.policies.rays import RAYS
 from nav_wam_ros.policies.scene import CELLS
@@ -122,7 +122,7 @@ class _Surveyor:
             distances = np.where(_within(lens, _TRUTH), distances, np.nan)
         rows = band_rows(_TRUTH, config.top, 2 * CELLS * config.rows, 2 * RAYS) * _TRUTH.height
         take = partial(np.take, indices=rows.astype(int), axis=0, mode="clip")
-        rays, distances = (take(array)[::2, ::2] for array in (_rays(_TRUTH), distances))
+        rays, distances = (take(array)[::2, ::2] for array in (_TRUTH.rays(), distances))
         shot = _shot(self.encoder.strip(Strip(pixels, _STRIP)), pose, height, rays, distances)
         return Panorama(**vars(shot), yaw=float(pose[2]))
 
@@ -153,12 +153,7 @@ class _Surveyor:
             self.camera.revisit(int(self.rng.integers(1, 2**31)))
 
 
-def _rays(projection: Projection) -> Array:
-    bearing, slope = np.meshgrid(column_bearings(projection.width), projection.row_slopes())
-    return np.stack([np.cos(bearing), np.sin(bearing), slope], axis=-1)
-
-
 def _within(lens: Pinhole, projection: Projection) -> NDArray[np.bool_]:
     """Whether `lens` sees each pixel of a strip."""
-    pixels = lens.pixels(_rays(projection))
+    pixels = lens.pixels(projection.rays())
     return np.asarray(((pixels >= 0) & (pixels < (lens.width, lens.height))).all(axis=-1))

@@ -1,0 +1,1 @@
+"""The Insta360 X4, over USB."""

@@ -1,0 +1,1 @@
+"""The checks of `nav-wam doctor`."""

@@ -1,0 +1,116 @@
+"""Views from an X4 on USB, and its state on /diagnostics."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from nav_msgs.msg import Odometry
+from std_msgs.msg import Header
+
+from nav_wam_ros.camera.settings import X4Settings
+from nav_wam_ros.camera.viewfinder import Viewfinder
+from nav_wam_ros.camera.x4.events import CameraError, Event, Fault, Frame
+from nav_wam_ros.camera.x4.feed import Feed
+from nav_wam_ros.camera.x4.stabiliser import Stabiliser
+from nav_wam_ros.camera.x4.supervisor import X4
+from nav_wam_ros.msg import Capture
+from nav_wam_ros.nodes.messages import read_pose, seconds, stamp_message, views_message
+from nav_wam_ros.nodes.process import NEWEST, GraphNode
+
+_REPORT_PERIOD = 1.0
+_SILENCE = 1.0
+"""Seconds without a frame that are a fault, though the driver has named none."""
+
+
+class X4Source:
+    """A thread waits for the camera. All else happens in the node's callbacks."""
+
+    def __init__(
+        self,
+        node: GraphNode,
+        source: str,
+        viewfinder: Viewfinder,
+        publish: Callable[[Capture], None],
+    ) -> None:
+        self._node, self._settings = node, node.settings(X4Settings)
+        self._feed, self._stabiliser = Feed(viewfinder), Stabiliser(self._settings)
+        self._publish = publish
+        self._diagnostics = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._said = ""
+        self._last_frame: float | None = None
+        node.create_subscription(Odometry, "odom", self._on_odometry, NEWEST)
+        node.every(_REPORT_PERIOD, self._report)
+
+        self._camera = X4(source, viewfinder.projection.width)
+        self._events: deque[Event] = deque()
+        self._bell = node.create_guard_condition(self._on_events)
+        self._thread = threading.Thread(target=self._wait_for_events, daemon=True)
+        self._thread.start()
+        node.on_close(self._close)
+
+    def _wait_for_events(self) -> None:
+        try:
+            for event in self._camera.events():
+                self._events.append(event)
+                self._bell.trigger()
+        finally:
+            self._node.done = True
+
+    def _close(self) -> None:
+        self._camera.stop()
+        self._thread.join()
+
+    def _on_odometry(self, odometry: Odometry) -> None:
+        self._stabiliser.add(float(read_pose(odometry.pose.pose)[2]), time.monotonic())
+
+    def _on_events(self) -> None:
+        while self._events:
+            event = self._events.popleft()
+            if isinstance(event, Frame):
+                self._on_frame(event)
+            else:
+                self._feed.take(event)
+            if self._diagnosis()[1] != self._said:
+                self._report()
+
+    def _on_frame(self, frame: Frame) -> None:
+        taken = frame.arrived - self._settings.camera_delay
+        # A frame that waited, in a stalled process, does not show the present.
+        if time.monotonic() - frame.arrived > _SILENCE:
+            return
+        if strip := self._feed.take(frame, self._stabiliser.lag(taken)):
+            views, self._last_frame = views_message(strip), frame.arrived
+            now = seconds(self._node.get_clock().now().to_msg())
+            views.image.header.stamp = stamp_message(max(now - (time.monotonic() - taken), 0.0))
+            self._publish(Capture(views=views))
+
+    def _diagnosis(self) -> tuple[bytes, str]:
+        if self._feed.error:
+            return DiagnosticStatus.ERROR, str(self._feed.error)
+        if self._last_frame is None:
+            return DiagnosticStatus.WARN, "CONNECTING: waiting for the first picture"
+        if time.monotonic() - self._last_frame > _SILENCE:
+            return DiagnosticStatus.ERROR, str(CameraError(Fault.NO_FRAMES))
+        if self._feed.warning:
+            return DiagnosticStatus.WARN, self._feed.warning
+        return DiagnosticStatus.OK, f"STREAMING: in {self._feed.facts['mode']} mode"
+
+    def _report(self) -> None:
+        level, message = self._diagnosis()
+        if message != self._said:
+            self._said = message
+            if level == DiagnosticStatus.OK:
+                self._node.get_logger().info(message)
+            else:
+                self._node.get_logger().warning(message)
+        status = DiagnosticStatus(
+            level=level,
+            name=self._node.get_fully_qualified_name(),
+            message=message,
+            hardware_id="Insta360 X4",
+            values=[KeyValue(key=key, value=str(value)) for key, value in self._feed.facts.items()],
+        )
+        header = Header(stamp=self._node.get_clock().now().to_msg())
+        self._diagnostics.publish(DiagnosticArray(header=header, status=[status]))
