@@ -2,11 +2,11 @@
 cmake_minimum_required(VERSION 3.18)
 project(camera_sdk CXX)
 
-# A relative path is taken from where the build was started.
-get_filename_component(sdk "$ENV{INSTA360_SDK_DIR}" ABSOLUTE BASE_DIR "$ENV{PWD}")
+set(sdk "$ENV{INSTA360_SDK_DIR}")
 foreach(file include/camera/camera.h lib/libCameraSDK.so)
-  if(NOT EXISTS "${sdk}/${file}")
-    message(FATAL_ERROR "INSTA360_SDK_DIR must be the unpacked CameraSDK: there is no ${sdk}/${file}")
+  if(NOT IS_ABSOLUTE "${sdk}" OR NOT EXISTS "${sdk}/${file}")
+    message(FATAL_ERROR
+      "INSTA360_SDK_DIR must be the absolute path of a folder that has ${file}, not ${sdk}")
   endif()
 endforeach()
 

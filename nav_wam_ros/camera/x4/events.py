@@ -39,7 +39,8 @@ class Fault(Enum):
     )
     NO_SDK = (
         "the CameraSDK binding cannot be loaded",
-        "build again with INSTA360_SDK_DIR set, or use the camera's Webcam mode",
+        "set INSTA360_SDK_DIR and run `colcon build --cmake-force-configure`, or use the camera's "
+        "Webcam mode",
     )
     CRASHED = "the camera's driver crashed", "it restarts by itself; if this repeats, replug it"
     HUNG = "the camera's driver hung", "it restarts by itself; if this repeats, replug the camera"
