@@ -26,6 +26,9 @@ _STALLED = 16
 _BESIDE, _BLOCKED = 0.6, 28
 """A place that is within so many metres for so many ticks, and is not reached, has no room."""
 
+_HOMING = 10.0
+"""Metres beyond `search_metres` in which a place that was found must be reached."""
+
 _STREAK = 4
 """Ticks in a row for which a faint camera must be the best, to be held."""
 
@@ -59,7 +62,8 @@ class Approach:
         search.move(step)
         self._opinion.move(step)
         self._driven += math.hypot(*step[:2])
-        if self._beside >= _BLOCKED or not self._is_familiar(view):
+        overdue = self._driven > self._config.search_metres + _HOMING
+        if overdue or self._beside >= _BLOCKED or not self._is_familiar(view):
             return None
         matches = self._eye.match(self._photo, view)
         fix.look(view, matches, self._rivals(view, matches))
