@@ -25,7 +25,7 @@ from nav_wam_ros.evaluation.drivers import PolicyDriver, open_driver, photos_for
 from nav_wam_ros.evaluation.episode import Film, Moment, run_episode
 from nav_wam_ros.evaluation.place_episode import run_place_episode
 from nav_wam_ros.nodes.arguments import parse_settings
-from nav_wam_ros.nodes.graph import follow_person, image_goal_nav
+from nav_wam_ros.nodes.graph import IMAGE_GOAL_DEFAULTS, follow_person, image_goal_nav
 from nav_wam_ros.nodes.settings import DemoReport, DemoSettings, SceneSettings
 from nav_wam_ros.nodes.supervisor import has_ros, isolated_environment, run_graph
 from nav_wam_ros.policies import load_policy
@@ -40,8 +40,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--seed",
         type=options.at_least(0),
-        default=SceneSettings.seed,
-        help="the episode (default: %(default)s)",
+        help=f"the episode (default: {SceneSettings.seed}, "
+        f"or {IMAGE_GOAL_DEFAULTS['seed']} for image-goal)",
     )
     parser.add_argument(
         "--setting", choices=("single", "crowd"), help="for follow (default: single)"
@@ -59,6 +59,8 @@ def run(args: argparse.Namespace) -> int:
     following = args.task == "follow"
     if args.setting and not following:
         raise NavWamError(f"--setting is for demo follow, not for demo {args.task}")
+    if args.seed is None:
+        args.seed = SceneSettings.seed if following else int(IMAGE_GOAL_DEFAULTS["seed"])
     texts = {name: str(getattr(args, name)) for name in ("seed", "assets", "device")}
     texts["model"] = options.model_for(args, "unitrack" if following else "uninav")
     texts["scene"] = (args.setting or SceneSettings.scene) if following else "image_goal"
