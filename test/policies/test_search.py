@@ -42,9 +42,18 @@ def test_a_place_that_is_doubted_gives_way_to_the_next():
     search.look(judge_of(np.zeros(3), (first, 8), (second, 6)), rng)
     assert search.best()[:2] == pytest.approx(first[:2], abs=0.2)
     search.move(first)
+    search.move(np.zeros(3))
     search.doubt()
     search.look(judge_of(first, (first, 8), (second, 6)), rng)
     assert search.best()[:2] == pytest.approx(relative(first, second)[:2], abs=0.2)
+
+
+@pytest.mark.parametrize(("step", "chosen"), [(0.0, -3.0), (0.28, 3.0)])
+def test_only_a_moving_robot_prefers_what_lies_ahead(step, chosen):
+    search, ahead, behind = Search(), np.array([3.0, 0.0, 0.0]), np.array([-3.0, 0.0, 0.0])
+    search.move(robot := np.array([step, 0.0, 0.0]))
+    search.look(judge_of(robot, (ahead, 8), (behind, 9.5)), np.random.default_rng(0))
+    assert search.best()[0] == pytest.approx(chosen - step, abs=0.3)
 
 
 def test_a_robot_far_beyond_the_map_is_sent_back_to_it():
