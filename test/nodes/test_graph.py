@@ -93,8 +93,8 @@ def test_the_shipped_parameter_file_is_valid_and_moves_nothing(pytestconfig):
     [
         ("source:=x5", "source must be sim, x4, x4_webcam, x4_sdk, topic"),
         ("front_lens:=top", "front_lens must be one of right, left"),
-        ("source:=simulator", "source must be sim, topic, or the path"),
-        ("source:=", "source must be sim, topic, or the path"),
+        ("source:=simulator", "source must be sim, .*topic, or the path"),
+        ("source:=", "source must be sim, .*topic, or the path"),
         ("source:=square.png", "must be 2:1"),
         ("instruction:=", "the instruction is empty"),
         ("instruction:=  ", "the instruction is empty"),
@@ -142,5 +142,6 @@ def test_a_mistyped_parameter_is_refused(tmp_path):
 
 
 def test_the_manual_lists_every_argument(pytestconfig):
-    manual = (pytestconfig.rootpath / "docs" / "ros.md").read_text()
+    docs = pytestconfig.rootpath / "docs"
+    manual = (docs / "ros.md").read_text() + (docs / "camera.md").read_text()
     assert [name for name in GRAPHS["follow_person"].arguments if f"`{name}`" not in manual] == []

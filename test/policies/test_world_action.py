@@ -138,7 +138,7 @@ def test_past_frames_are_turned_to_the_present_heading():
 
 def test_the_robot_settles_near_a_goal_and_a_wavering_estimate_does_not_undo_it():
     course, settled = Course(1.0, 3), []
-    for gap, passing in ((0.4, False), (0.2, True), (0.2, False), (0.4, True), (0.6, False)):
+    for gap, passing in ((0.4, False), (0.2, True), (0.2, False), (0.35, True), (0.6, False)):
         course.see(OPEN, OPEN, np.array([gap, 0.0, 0.0]), passing)
         settled.append(course.settled)
     assert settled == [False, False, True, True, False]

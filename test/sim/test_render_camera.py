@@ -157,7 +157,8 @@ def test_furniture_fills_its_footprint_and_the_robot_keeps_below_the_camera():
 
 
 @pytest.mark.parametrize(
-    "change", [{"people": 0}, {"camera_height": 0.0}, {"seed": -1}, {"split": "val"}, {"width": 10}]
+    "change",
+    [{"people": -1}, {"camera_height": 0.0}, {"seed": -1}, {"split": "val"}, {"width": 10}],
 )
 def test_bad_settings_are_named(change):
     settings = {"people": 1, "camera_height": 1.0, "seed": 0, "split": "train"} | change
