@@ -22,7 +22,7 @@ from nav_wam_ros.core.projection import Pixels, is_two_to_one
 class Recording:
     """Iterating gives 2:1 RGB frames at most `max_width` across; frame k belongs to k x TICK.
 
-    The first frame is checked on construction. `count` is the number of frames; for a video it is
+    The `first` frame is read on construction. `count` is the number of frames; for a video it is
     an estimate, or None. With `any_shape`, the frames of ordinary cameras are read too.
     """
 
@@ -41,7 +41,7 @@ class Recording:
         else:
             self.kind, self._images = "video", []
         self.count = len(self._images) or count_ticks(self.path)
-        next(iter(self))
+        self.first = next(iter(self))
 
     def __iter__(self) -> Generator[Pixels, None, None]:
         if self.kind == "video":

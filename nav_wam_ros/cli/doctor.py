@@ -84,7 +84,7 @@ class _Visit:
             yield from found
         elif not self._source.live:
             recording = Recording(self._source.source)
-            self.strip = self._viewfinder(next(iter(recording)))
+            self.strip = self._viewfinder(recording.first)
             yield Finding("pictures", "ok", f"from {recording.path}")
         if self._remote:
             yield Finding("model", "skipped", "it runs on the inference server")

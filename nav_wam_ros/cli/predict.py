@@ -107,9 +107,8 @@ def _task(args: argparse.Namespace) -> tuple[AnyTask, dict[str, str]]:
 def _frames(recording: Recording, calibration: str | None) -> Iterator[Pixels]:
     """Those of `recording`, stitched if there is a `calibration`. An empty one is the nominal."""
     if calibration is None:
-        first = next(iter(recording))
-        if is_two_to_one(*first.shape[1::-1]):
-            check_stitched(first)
+        if is_two_to_one(*recording.first.shape[1::-1]):
+            check_stitched(recording.first)
         return iter(recording)
     viewfinder = Viewfinder(CameraSettings(fisheye=True, calibration=calibration), Projection())
     return (unproject(viewfinder(frame)) for frame in recording)

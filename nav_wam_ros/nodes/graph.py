@@ -190,7 +190,7 @@ def check_source(source: SourceSettings, camera: CameraSettings) -> None:
             "source must be sim, x4, x4_webcam, x4_sdk, topic, or the path of a video, image "
             f"folder or photo; {path!r} is none of these (looked for {real_path(path)})"
         )
-    viewfinder(next(iter(Recording(path))))
+    viewfinder(Recording(path).first)
 
 
 def _fit_to_scene(executor: ExecutorSettings, scene: SceneSettings) -> ExecutorSettings:

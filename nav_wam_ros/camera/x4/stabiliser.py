@@ -23,14 +23,12 @@ class Stabiliser:
         self._yaw = 0.0
 
     def add(self, yaw: float, time: float) -> None:
-        """The robot had this `yaw` (rad) at `time` (s)."""
+        """The robot had this `yaw` (rad) at `time` (s), which never goes back."""
         if not (self._settings.heading_lag and math.isfinite(yaw)):
             return
         since, lag = self._lags[-1] if self._lags else (-math.inf, 0.0)
         turn, span = wrap_angle(yaw - self._yaw), time - since
-        if span < 0:
-            self._lags.clear()
-        if not 0 <= span < _LONGEST_GAP:
+        if span >= _LONGEST_GAP:
             lag = 0.0
         else:
             lag = self._after(lag, turn if abs(turn) < _FASTEST_TURN * (span + 0.05) else 0.0, span)
