@@ -1,6 +1,11 @@
 # From the capture node or the simulator to the executor.
 Views views
+Views compact  # the same within max_bitrate, for a remote policy; empty without that limit
 string ended  # not empty: the source has ended for this reason, and the goal with it
+
+# From a live camera only.
+uint32 checksum  # of its frame
+bool junk        # the frame is blank or only noise
 
 # From the simulator only.
 nav_msgs/Odometry odometry  # at the time of the image

@@ -5,6 +5,7 @@ repeats what the privileged expert answered in the benchmark's loop on that epis
 there is a `BarSeeker`, or with `guide:SEED` the expert's answers on that image-goal episode.
 """
 
+import itertools
 import math
 import os
 import sys
@@ -29,6 +30,8 @@ class RedChaser(RedPolicy):
     def tick(self, strip, horizon):
         if not self.horizons and "slowly" in self.task.instruction:
             time.sleep(2.5)
+        if "hoard" in self.task.instruction:
+            raise MemoryError("no room")
         answer = super().tick(strip, horizon)
         if answer.plan and answer.target:
             step = np.array([math.cos(answer.target.bearing), math.sin(answer.target.bearing)])
@@ -38,7 +41,7 @@ class RedChaser(RedPolicy):
         return answer
 
 
-class ExpertReplay:
+class ExpertReplay(RedPolicy):
     def __init__(self, seed):
         self.answers = answers = []
 
@@ -89,11 +92,11 @@ class BarSeeker(RedChaser):
         return work
 
 
-class GuideReplay:
+class GuideReplay(RedPolicy):
     """Its first goal gets the expert's answers, and later ones only the last: it has arrived."""
 
     def __init__(self, seed):
-        self.answers, self.ticks = [], 0
+        self.answers, self.ticks = [], itertools.count(1)
         episode = image_goal_episode(seed, "test")
         with open_driver(episode, "expert") as self.expert:
             self.record = run_place_episode(episode, self, [b""])
@@ -106,8 +109,7 @@ class GuideReplay:
         return self.answers[-1], None
 
     def tick(self, strip, horizon):
-        self.ticks += 1
-        return self.answers[min(self.ticks, len(self.answers)) - 1]
+        return self.answers[min(next(self.ticks), len(self.answers)) - 1]
 
 
 def family(model):

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.plan import HORIZONS, WAYPOINTS, Answer, Plan, Target, Task
 from nav_wam_ros.core.projection import Projection, bearing_column, column_bearings, project
 
@@ -18,6 +19,13 @@ def red_panorama(bearing_deg=None, width=256):
     return image
 
 
+def flickering(image, count):
+    """`image` with a grey corner that changes with `count`, as a real camera's noise does."""
+    image = image.copy()
+    image[-16:, :16] = 60 + 9 * (count % 15)
+    return image
+
+
 class RedPolicy:
     """Turns to face whatever is `redness` redder than green. Its WAC agrees for one tick."""
 
@@ -26,6 +34,10 @@ class RedPolicy:
         self.trust_chunks = False
         self.task = None
         self.horizons = []
+
+    def check_views(self, projection):
+        if projection.top < 0.5:
+            raise NavWamError("the views are too low")
 
     def start(self, task):
         self.task, self.horizons = task, []

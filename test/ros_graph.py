@@ -4,10 +4,8 @@ Waits are for conditions, with a deadline so long that only a failure reaches it
 """
 
 import array
-import os
+import itertools
 import re
-import signal
-import subprocess
 import sys
 import time
 from pathlib import Path
@@ -22,12 +20,13 @@ from nav_wam_ros.msg import Status
 from rclpy.action import ActionClient
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile, ReliabilityPolicy
-from red_policy import red_panorama
+from red_policy import flickering, red_panorama
 from sensor_msgs.msg import CompressedImage, Image
 
 from nav_wam_ros.camera.images import encode_jpeg
 from nav_wam_ros.core.status import Reason
 from nav_wam_ros.nodes.arguments import parameter_rule
+from nav_wam_ros.nodes.bench.program import Program
 from nav_wam_ros.nodes.images import image_message
 from nav_wam_ros.nodes.messages import pose_message
 
@@ -36,7 +35,13 @@ RED = "follow the red one"
 FOLDER = Path(__file__).parent
 BEST_EFFORT = QoSProfile(depth=5, reliability=ReliabilityPolicy.BEST_EFFORT)
 
-PATIENT = ("sensor_timeout:=3", "plan_timeout:=2", "fault_timeout:=60", "search_timeout:=120")
+PATIENT = (
+    "sensor_timeout:=3",
+    "plan_timeout:=2",
+    "fault_timeout:=60",
+    "search_timeout:=120",
+    "progress_timeout:=300",
+)
 """Arguments under which a loaded machine is not taken for a fault."""
 
 
@@ -58,51 +63,13 @@ def is_moving(command):
     return twist.linear.x != 0.0 or twist.angular.z != 0.0
 
 
+def compressed_message(pixels):
+    return CompressedImage(data=array.array("B", encode_jpeg(pixels)))
+
+
 def place_errors(log):
     """The metres and degrees (N, 2) that the simulator has logged, after each goal with photos."""
     return np.array(re.findall(r"the robot is ([\d.]+) m and (\d+) degrees", log), float)
-
-
-class Program:
-    """A process in a group of its own, with its output in a file."""
-
-    def __init__(self, command, log):
-        self._log = log
-        with log.open("w") as file:
-            self.process = subprocess.Popen(
-                command, stdout=file, stderr=file, start_new_session=True
-            )
-
-    @property
-    def output(self):
-        return self._log.read_text()
-
-    @property
-    def ended(self):
-        return self.process.poll() is not None
-
-    def node_pid(self, name):
-        for entry in Path("/proc").glob("[0-9]*"):
-            try:
-                words = (entry / "cmdline").read_text().split("\0")
-                if name in words[3:4] and os.getpgid(int(entry.name)) == self.process.pid:
-                    return int(entry.name)
-            except (OSError, UnicodeError):
-                continue
-        return None
-
-    def peak_megabytes(self, name):
-        status = Path(f"/proc/{self.node_pid(name)}/status").read_text()
-        return int(status.split("VmHWM:")[1].split()[0]) / 1024
-
-    def kill(self):
-        # An interrupt lets DDS remove its shared memory.
-        for number in (signal.SIGINT, signal.SIGKILL):
-            try:
-                os.killpg(self.process.pid, number)
-                self.process.wait(10)
-            except (ProcessLookupError, subprocess.TimeoutExpired):
-                continue
 
 
 class Ros:
@@ -197,12 +164,13 @@ class Robot:
         self.camera = self.odometry = True
         self.panorama, self.x = red_panorama(30), 7.0
         self.yaw = self.turn_rate = 0.0
-        self._node, self._images = node, None
+        self._node, self._images, self._frames = node, None, itertools.count()
         self._odom = node.create_publisher(Odometry, f"{namespace}/odom", BEST_EFFORT)
         self.use_camera(Image, 5)
         node.create_timer(0.1, self._publish)
 
-    def use_camera(self, kind, qos):
+    def use_camera(self, kind, qos, encode=None):
+        self.encode = encode or (image_message if kind is Image else compressed_message)
         if self._images:
             self._node.destroy_publisher(self._images)
         topic = "panorama" if kind is Image else "panorama/compressed"
@@ -216,10 +184,7 @@ class Robot:
             odometry.pose.pose = pose_message(np.array([self.x, 0.0, self.yaw]))
             self._odom.publish(odometry)
         if self.camera:
-            if self._images.msg_type is Image:
-                image = image_message(self.panorama)
-            else:
-                image = CompressedImage(data=array.array("B", encode_jpeg(self.panorama)))
+            image = self.encode(flickering(self.panorama, next(self._frames)))
             image.header.stamp = self._node.get_clock().now().to_msg()
             self._images.publish(image)
 
@@ -227,16 +192,17 @@ class Robot:
 class Live:
     """A graph with source:=topic, a fake policy and the stand-in robot."""
 
-    def __init__(self, ros, *arguments):
-        self.ros = ros
-        self.graph = ros.up("source:=topic", "inference:=remote", *PATIENT, *arguments)
-        self.inference = ros.start(*fake_inference())
-        self.commands = ros.listen(TwistStamped, "cmd_vel")
-        self.statuses = ros.statuses()
-        self.robot = Robot(ros.node)
+    def __init__(self, ros, *arguments, namespace="", inference=None, commands="cmd_vel"):
+        self.ros, self.namespace = ros, namespace
+        arguments = (*PATIENT, f"namespace:={namespace}", *arguments)
+        self.graph = ros.up("source:=topic", "inference:=remote", *arguments)
+        self.inference = inference or ros.start(*fake_inference())
+        self.commands = ros.listen(TwistStamped, f"{namespace}/{commands}")
+        self.statuses = ros.statuses(namespace)
+        self.robot = Robot(ros.node, namespace)
 
     def drive(self, instruction=RED, **fields):
-        goal = self.ros.send_goal(instruction, **fields)
+        goal = self.ros.send_goal(instruction, self.namespace, **fields)
         self.expect(Reason.NONE, "driving")
         self.ros.next(self.commands, is_moving)
         return goal

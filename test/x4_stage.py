@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from fisheye_rig import FACTORY, dual_fisheye, encode
-from red_policy import red_panorama
+from red_policy import flickering, red_panorama
 
 from nav_wam_ros.camera.images import encode_jpeg
 
@@ -46,14 +46,16 @@ class Stage:
         self.folder = folder
         (folder / "video").mkdir(parents=True)
         (folder / "calibration").write_text(FACTORY)
-        (folder / "frame.jpg").write_bytes(encode_jpeg(red_panorama(30, 2880)))
+        for index in range(7):
+            frame = flickering(red_panorama(30, 2880), index)
+            (folder / f"{index}.jpg").write_bytes(encode_jpeg(frame))
         (folder / "small.jpg").write_bytes(encode_jpeg(np.zeros((1080, 1920, 3), np.uint8)))
         # No decoder's rows are 1000 pixels long.
         self.film(dual_fisheye(red_panorama(30, 1024), 500))
 
     def film(self, frame, codec="h264"):
         self.cue("h265", codec == "hevc")
-        for index, packet in enumerate(encode([frame] * 15, codec)):
+        for index, packet in enumerate(encode([flickering(frame, n) for n in range(15)], codec)):
             (self.folder / "video" / str(index)).write_bytes(packet)
 
     def cue(self, name, on=True):

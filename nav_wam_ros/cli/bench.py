@@ -1,29 +1,48 @@
 """Time parts of the stack beside their baselines, in one run.
 
+capture  from an X4's frame to four views (the default)
+faults   from each fault to a zero command, beside its deadline
+wifi     following in wall time, with the policy beyond a slow link that loses packets
+soak     two robots on one server for a long time: their memory, and whose plans they get
+
+The last three run whole graphs, with a stand-in robot, where no real one can hear them.
+
 examples:
-  nav-wam bench capture
   nav-wam bench capture --image street.jpg --json
+  nav-wam bench faults
+  nav-wam bench wifi --episodes 10
 """
 
 import argparse
+import json
+import subprocess
+import sys
 from dataclasses import asdict
 from pathlib import Path
 
 from nav_wam_ros.cli import options
 from nav_wam_ros.core.errors import NavWamError
+from nav_wam_ros.nodes.bench.network import private_host
+from nav_wam_ros.nodes.environment import free_domain, isolated_environment
+from nav_wam_ros.nodes.settings import ModelSettings
+from nav_wam_ros.nodes.supervisor import require_ros
 
-_NAMES = ("capture",)
+_NAMES = ("capture", "faults", "wifi", "soak")
+
+Rows = list[dict[str, object]]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
-    parser.add_argument(
-        "names", nargs="*", metavar="NAME", help=f"of {', '.join(_NAMES)} (default: all)"
-    )
+    count, default = options.at_least(1), " (default: %(default)s)"
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(_NAMES)}")
     parser.add_argument("--image", type=Path, help="a 2:1 panorama to use in place of a drawn one")
-    parser.add_argument(
-        "--repeats", type=options.at_least(1), default=50, help="of each row (default: %(default)s)"
-    )
+    parser.add_argument("--repeats", type=count, help="of each row (default: 50, or 3 for faults)")
+    parser.add_argument("--episodes", type=count, default=10, help="for wifi" + default)
+    parser.add_argument("--seed", type=options.at_least(0), default=0, help="for wifi" + default)
+    parser.add_argument("--goals", type=options.at_least(4), default=100, help="for soak" + default)
+    parser.add_argument("--minutes", type=count, default=30, help="for soak" + default)
+    parser.add_argument("--model", default=ModelSettings.model, help="for both" + default)
     options.add_json_option(parser)
 
 
@@ -31,8 +50,45 @@ def run(args: argparse.Namespace) -> int:
     """Print a row for each thing that was timed."""
     if unknown := [name for name in args.names if name not in _NAMES]:
         raise NavWamError(f"there is no benchmark {unknown[0]!r}: choose from {', '.join(_NAMES)}")
-    from nav_wam_ros.evaluation.capture_speed import HEADING, time_capture
+    keywords = {
+        "faults": {"repeats": args.repeats or 3},
+        "wifi": {"episodes": args.episodes, "seed": args.seed, "model": args.model},
+        "soak": {"goals": args.goals, "minutes": args.minutes, "model": args.model},
+    }
+    rows: Rows = []
+    tables = []
+    for name in args.names or _NAMES[:1]:
+        if name == "capture":
+            from nav_wam_ros.evaluation.capture_speed import HEADING, time_capture
 
-    rows = time_capture(args.image, args.repeats)
-    options.report(args, [*map(asdict, rows)], "\n".join([HEADING, *map(str, rows)]))
+            timed = time_capture(args.image, args.repeats or 50)
+            rows += map(asdict, timed)
+            tables.append("\n".join([HEADING, *map(str, timed)]))
+        elif (found := _run_graphs(name, json.dumps(keywords[name]))) is None:
+            return 1
+        else:
+            rows += found
+            tables.append(_table(found))
+    options.report(args, rows, "\n\n".join(tables))
     return 0
+
+
+def _run_graphs(name: str, keywords: str) -> Rows | None:
+    """None if the benchmark failed, which has then said why."""
+    require_ros()
+    command = [*private_host(), sys.executable, "-m", "nav_wam_ros.nodes.bench", name, keywords]
+    environment = isolated_environment(free_domain())
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as child:
+        try:
+            output = child.communicate()[0]
+        except KeyboardInterrupt:
+            child.wait()
+            raise
+    return None if child.returncode else list(json.loads(output.splitlines()[-1]))
+
+
+def _table(rows: Rows) -> str:
+    lines = [list(rows[0]), *([str(value) for value in row.values()] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    cells = (map(str.ljust, line, widths) for line in lines)
+    return "\n".join("  ".join(line).rstrip() for line in cells)

@@ -8,7 +8,6 @@ ran to its end, whatever the outcome.
 import argparse
 import json
 import os
-import secrets
 import sys
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -25,14 +24,12 @@ from nav_wam_ros.evaluation.drivers import PolicyDriver, open_driver, photos_for
 from nav_wam_ros.evaluation.episode import Film, Moment, run_episode
 from nav_wam_ros.evaluation.place_episode import run_place_episode
 from nav_wam_ros.nodes.arguments import parse_settings
+from nav_wam_ros.nodes.environment import free_domain, isolated_environment
 from nav_wam_ros.nodes.graph import IMAGE_GOAL_DEFAULTS, follow_person, image_goal_nav
 from nav_wam_ros.nodes.settings import DemoReport, DemoSettings, SceneSettings
-from nav_wam_ros.nodes.supervisor import has_ros, isolated_environment, run_graph
+from nav_wam_ros.nodes.supervisor import has_ros, run_graph
 from nav_wam_ros.policies import load_policy
 from nav_wam_ros.sim.follow import FollowEpisode
-
-_DOMAINS = range(1, 102)
-"""The ROS domains whose ports are outside Linux's ephemeral range, less the default one."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -84,7 +81,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _run_nodes(texts: dict[str, str], video: Path) -> DemoReport | None:
     """None if a node failed, which has then said why."""
-    domain = secrets.choice([n for n in _DOMAINS if str(n) != os.environ.get("ROS_DOMAIN_ID")])
+    domain = free_domain()
     with TemporaryDirectory() as folder:
         report = Path(folder, "report.json")
         graph = follow_person if parse_settings(SceneSettings, texts).has_people else image_goal_nav

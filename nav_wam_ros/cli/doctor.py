@@ -29,6 +29,7 @@ from nav_wam_ros.nodes.arguments import parse_settings, split_arguments
 from nav_wam_ros.nodes.commands import full_namespace
 from nav_wam_ros.nodes.graph import GRAPHS, check_source
 from nav_wam_ros.nodes.supervisor import has_ros
+from nav_wam_ros.nodes.wiring import TopicSettings
 
 _ADVICE = (
     "Whatever stands ahead of the robot must be at 0 in FRONT, upright. "
@@ -69,6 +70,7 @@ class _Visit:
         self._source = parse_settings(settings.SourceSettings, texts)
         self._model = parse_settings(settings.ModelSettings, texts)
         self._robot = parse_settings(settings.RobotSettings, texts)
+        self._topics = parse_settings(TopicSettings, texts)
         self._remote = parse_settings(settings.GraphSettings, texts).inference == "remote"
         self._namespace = full_namespace(parse_settings(settings.LaunchSettings, texts))
         camera = parse_settings(CameraSettings, texts)
@@ -106,10 +108,10 @@ class _Visit:
         if not self._source.live:
             yield Finding("base", "skipped", "a recording moves no robot")
             return
-        heard = probe(self._namespace, None if self._source.x4 else self._viewfinder)
+        viewfinder = None if self._source.x4 else self._viewfinder
+        heard = probe(self._namespace, viewfinder, self._topics.remaps)
         if not self._source.x4:
             self.strip = heard.strip
             yield check_topic(heard)
-        prefix = self._namespace.rstrip("/") + "/"
-        yield check_odometry(heard, prefix)
-        yield check_base(heard, prefix, self._robot)
+        yield check_odometry(heard)
+        yield check_base(heard, self._robot)

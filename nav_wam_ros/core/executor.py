@@ -1,22 +1,28 @@
-"""From goals, sensors and the policy's answers to velocity commands.
+"""The safety state machine: from goals, sensors and the policy's answers to velocity commands.
 
 There is no I/O. Times are seconds on one clock that never goes back: a steady clock on a robot,
 simulated time in the simulator and the benchmark.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-import numpy as np
-
-from nav_wam_ros.core import safety
+from nav_wam_ros.core import obstacles, safety
 from nav_wam_ros.core.controller import STILL, Velocity, track
 from nav_wam_ros.core.gate import Gate, Request
-from nav_wam_ros.core.geometry import Array
-from nav_wam_ros.core.odometry import OdometryTrack
+from nav_wam_ros.core.geometry import Array, relative
+from nav_wam_ros.core.inputs import Inputs
+from nav_wam_ros.core.pictures import Picture
 from nav_wam_ros.core.plan import Answer, AnyTask, PhotoTask, Task
+from nav_wam_ros.core.progress import Progress
 from nav_wam_ros.core.settings import ExecutorSettings
 from nav_wam_ros.core.status import GoalRefusedError, Outcome, Reason, State
+
+_STILL_WATCHING = {Reason.SCAN_STALE, Reason.WRONG_COMMAND_TYPE}
+"""Through these faults the policy still gets images, and so keeps its person."""
+
+_STILL_HELD = 2.0
+"""Following succeeds if the person was in an image at most this many seconds before its end."""
 
 
 @dataclass(frozen=True)
@@ -33,11 +39,14 @@ class Goal:
     """A goal that began with its first answer at `began`. It is over once it has an `outcome`.
 
     `max_duration` seconds later, following is complete, and driving to a photo has timed out.
+    `blocked` says that the scan has stopped what the policy last wanted.
     """
 
     gate: Gate
     patience: safety.Patience
     max_duration: float
+    progress: Progress = field(default_factory=Progress)
+    blocked: bool = False
     began: float | None = None
     outcome: Outcome | None = None
 
@@ -47,20 +56,24 @@ class Goal:
 
 
 class Executor:
-    """Follows the policy's chunks while that is safe. `goal` is the running goal, if any."""
+    """Follows the policy's chunks while that is safe. `goal` is the running goal, if any.
 
-    def __init__(self, settings: ExecutorSettings | None = None) -> None:
+    The clock, the scan and the deadman go straight to `inputs`. Without `obeyed`, as in a preview,
+    the commands move nothing, and no progress is expected.
+    """
+
+    def __init__(self, settings: ExecutorSettings | None = None, obeyed: bool = True) -> None:
         self.settings = settings or ExecutorSettings()
         self.goal: Goal | None = None
-        self._inputs = safety.Inputs()
-        self._odometry = OdometryTrack()
+        self.inputs = Inputs()
+        self._obeyed = obeyed
         self._newest_stamp = -math.inf
         self._velocity = STILL
         self._last_end = Reason.NONE
 
     def start(self, task: AnyTask, now: float, timeout: float = 0.0) -> Goal:
         """Pre-empt any running goal with `task`, for at most `timeout` seconds (0: the default)."""
-        if self._inputs.emergency_stop:
+        if self.inputs.emergency_stop:
             raise GoalRefusedError(Reason.EMERGENCY_STOP, Reason.EMERGENCY_STOP.text)
         if not 0.0 <= timeout < math.inf:
             name = "max_duration" if isinstance(task, Task) else "timeout"
@@ -81,37 +94,39 @@ class Executor:
 
     def on_emergency_stop(self, pressed: bool) -> None:
         """While `pressed`, no goal runs."""
-        self._inputs.emergency_stop = pressed
+        self.inputs.emergency_stop = pressed
         if pressed:
             self.stop(Reason.EMERGENCY_STOP)
 
     def on_inference(self, ready: bool) -> None:
         """Say whether the policy can be reached. It can, unless told otherwise."""
-        self._inputs.inference_ready = ready
+        self.inputs.inference_ready = ready
 
-    def on_odometry(self, pose: Array, now: float) -> None:
-        """Take the pose (x, y, yaw) in the odometry frame. One that is not finite is ignored."""
-        if np.isfinite(pose).all():
-            self._odometry.add(pose, now)
-            self._inputs.odometry_time = now
+    def on_odometry(self, pose: Array, now: float, interval: float = 0.0) -> None:
+        """Take the pose (x, y, yaw), stamped `interval` after the last. NaN is ignored."""
+        if self.inputs.on_odometry(pose, now, interval) and self.goal:
+            self.goal.gate.forget_poses()
+            self.goal.progress.rebase()
 
-    def on_image(self, stamp: float, now: float) -> Request | None:
+    def on_image(self, stamp: float, now: float, picture: Picture | None = None) -> Request | None:
         """Take note of an image captured at `stamp`, and give the request to send with it, if any.
 
-        An image that is no newer than the last one is ignored.
+        An image that is no newer than the last one is ignored. A live camera's has a `picture`.
         """
         if not stamp > self._newest_stamp:
             return None
         self._newest_stamp = stamp = min(stamp, now)
-        self._inputs.image_time = now
-        if self.goal is None or safety.input_fault(self._inputs, self.settings, now):
+        self.inputs.on_image(picture, now)
+        if self.goal is None or set(self.faults(now)) - _STILL_WATCHING:
             return None
-        return self.goal.gate.ask(stamp, self._odometry.at(stamp))
+        return self.goal.gate.ask(stamp, self.inputs.odometry.at(stamp))
 
-    def on_answer(self, request: Request, answer: Answer, now: float) -> None:
-        """Take the policy's answer. One that is repeated or for an earlier goal is dropped."""
+    def on_answer(
+        self, request: Request, answer: Answer, now: float, basis: int | None = None
+    ) -> None:
+        """Take an answer, as `Gate.take` does: not a repeated, overtaken or earlier goal's one."""
         goal = self.goal
-        if not (goal and goal.gate.take(request, answer)):
+        if not (goal and goal.gate.take(request, answer, now, basis)):
             return
         if goal.began is None:
             goal.began = now
@@ -121,48 +136,69 @@ class Executor:
 
     def on_failure(self, request: Request, message: str) -> None:
         """The policy could not answer `request`: its goal aborts."""
-        if self.goal and request is self.goal.gate.open:
+        if self.goal and request in self.goal.gate.open:
             self.stop(Reason.INFERENCE_FAILED, f"{Reason.INFERENCE_FAILED.text}: {message}")
+
+    def faults(self, now: float) -> list[Reason]:
+        """The inputs that have failed, whether or not a goal runs."""
+        return self.inputs.faults(now, self.settings.sensor_timeout)
 
     def supervise(self, now: float) -> Command:
         """The last command, less what is no longer safe. Call it often, between commands."""
-        reason = self._judge(self.goal, now) if self.goal else Reason.NONE
+        return self._decide(now, steer=False)
+
+    def command(self, now: float) -> Command:
+        """The command for the next 1 / `command_rate` seconds."""
+        return self._decide(now, steer=True)
+
+    def _decide(self, now: float, steer: bool) -> Command:
+        """Every command is made here."""
+        goal, reason = self.goal, Reason.NONE
+        if goal:
+            reason = self._reason(goal, now)
+            held = self._velocity
+            self._velocity = safety.restrict(held, reason)
+            if safety.may_move(reason):
+                reason = self._move(goal, reason, now, steer)
+            self._end_if_over(goal, reason, held, now)
         if self.goal is None:
-            if self._inputs.emergency_stop:
-                return Command(STILL, State.IDLE, Reason.EMERGENCY_STOP)
-            return Command(STILL, State.IDLE, self._last_end)
-        self._velocity = safety.restrict(self._velocity, reason)
+            pressed = self.inputs.emergency_stop
+            return Command(STILL, State.IDLE, Reason.EMERGENCY_STOP if pressed else self._last_end)
         if self.goal.began is None:
             return Command(STILL, State.STARTING, reason)
         return Command(self._velocity, State.STOPPED if reason else State.DRIVING, reason)
 
-    def command(self, now: float) -> Command:
-        """The command for the next 1 / `command_rate` seconds."""
-        verdict = self.supervise(now)
-        if not (self.goal and self.goal.gate.chunk and safety.may_move(verdict.reason)):
-            return verdict
-        chunk = self.goal.gate.chunk
-        velocity = track(
-            chunk.path,
-            now - chunk.stamp,
-            self._odometry.latest,
-            self._velocity,
-            self.settings.limits(self.goal.gate.task),
-            1 / self.settings.command_rate,
-        )
-        self._velocity = safety.restrict(velocity, verdict.reason)
-        return Command(self._velocity, verdict.state, verdict.reason)
+    def _reason(self, goal: Goal, now: float) -> Reason:
+        """Why the robot must stand, whatever is around it."""
+        reason = next(iter(self.faults(now)), safety.plan_fault(goal.gate, self.settings, now))
+        released = not self.inputs.is_held(now, self.settings.sensor_timeout)
+        return Reason.DEADMAN_RELEASED if released and safety.may_move(reason) else reason
 
-    def _judge(self, goal: Goal, now: float) -> Reason:
-        """The reason to stand at `now`. Ends a goal that is complete or has waited too long."""
-        reason = safety.input_fault(self._inputs, self.settings, now) or safety.plan_fault(
-            goal.gate, self.settings, now
-        )
-        over = goal.elapsed(now) >= goal.max_duration
-        if over and isinstance(goal.gate.task, PhotoTask):
+    def _move(self, goal: Goal, reason: Reason, now: float, steer: bool) -> Reason:
+        """Set the velocity to what `reason` and the scan allow, and give the reason anew."""
+        chunk, pose, wanted = goal.gate.chunk, self.inputs.odometry.latest, self._velocity
+        if steer and chunk:
+            limits, period = self.settings.limits(goal.gate.task), 1 / self.settings.command_rate
+            wanted = track(chunk.path, now - chunk.stamp, pose, wanted, limits, period)
+            wanted, goal.blocked = safety.restrict(wanted, reason), False
+        self._velocity = wanted
+        if len(self.inputs.obstacles):
+            points = relative(pose, self.inputs.obstacles)[:, :2]
+            self._velocity = allowed = obstacles.limit(wanted, points, self.settings)
+            goal.blocked |= allowed != wanted and not allowed.linear
+            goal.blocked |= obstacles.touches(points, self.settings)
+        return Reason.OBSTACLE if goal.blocked else reason
+
+    def _end_if_over(self, goal: Goal, reason: Reason, held: Velocity, now: float) -> None:
+        """End a goal that is complete, has waited too long, or got nowhere at `held`."""
+        gate, over = goal.gate, goal.elapsed(now) >= goal.max_duration
+        if over and isinstance(gate.task, PhotoTask):
             self.stop(Reason.TIMEOUT, f"the robot did not arrive within {goal.max_duration:g} s")
-        elif over and goal.gate.target:
+        elif over and gate.target and gate.answered and now - gate.answered.stamp <= _STILL_HELD:
             self.stop(Reason.NONE, f"followed the person for {goal.max_duration:g} s")
         elif over or goal.patience.is_spent(reason, now):
             self.stop(Reason.PLAN_LATE if reason is Reason.SEARCHING else reason)
-        return reason
+        elif self._obeyed and goal.began is not None:
+            free, pose = safety.may_move(reason), self.inputs.odometry.latest
+            if stuck := goal.progress.check(held, free, pose, now, self.settings):
+                self.stop(stuck)

@@ -1,5 +1,6 @@
 """The recent poses of the robot, to look up where an image was taken."""
 
+import math
 from collections import deque
 
 import numpy as np
@@ -8,6 +9,10 @@ from nav_wam_ros.core.geometry import Array, wrap_angle
 
 MEMORY = 3.0
 """Seconds of poses that are kept: more than the age of any image that can be driven on."""
+
+_SLACK = (0.25, 0.35)
+_FASTEST = (2.0, 3.0)
+"""A step of more metres or radians than the slack, plus these a second, is a jump."""
 
 
 class OdometryTrack:
@@ -27,6 +32,18 @@ class OdometryTrack:
         self._samples.append((time, pose))
         while self._samples[0][0] < time - MEMORY:
             self._samples.popleft()
+
+    def is_jump(self, pose: Array, time: float, interval: float = 0.0) -> bool:
+        """Whether no robot could have got from the newest pose to `pose`.
+
+        Messages may arrive in bursts, so `interval`, the time between their stamps, counts too.
+        """
+        if not self._samples:
+            return False
+        seconds = max(time - self._samples[-1][0], min(interval, MEMORY))
+        x, y, yaw = (pose - self.latest).tolist()
+        steps = math.hypot(x, y), abs(wrap_angle(yaw))
+        return any(a > b + c * seconds for a, b, c in zip(steps, _SLACK, _FASTEST, strict=True))
 
     @property
     def latest(self) -> Array:

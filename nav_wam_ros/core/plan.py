@@ -6,7 +6,7 @@ from typing import Protocol, runtime_checkable
 
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.geometry import Array
-from nav_wam_ros.core.projection import Pixels, Strip
+from nav_wam_ros.core.projection import Pixels, Projection, Strip
 
 TICK = 1 / 3.5
 """Seconds between images, and between waypoints."""
@@ -123,7 +123,13 @@ class Answer:
 
 
 class TickPolicy(Protocol):
-    """A policy as the executor sees it."""
+    """A policy as the executor sees it.
+
+    `start` replaces all that it remembers, so shallow copies serve several robots at once.
+    """
+
+    def check_views(self, projection: Projection) -> None:
+        """Refuse views that it cannot work with."""
 
     def start(self, task: AnyTask) -> None:
         """Forget the past and take up `task`. A task of the wrong kind is a NavWamError."""

@@ -1,42 +1,20 @@
 """The rules that stop the robot and abort a goal. docs/safety.md states them in words."""
 
-import math
-from dataclasses import dataclass
-
 from nav_wam_ros.core.controller import STILL, Velocity
 from nav_wam_ros.core.gate import Gate
+from nav_wam_ros.core.inputs import INPUT_FAULTS
 from nav_wam_ros.core.plan import PhotoTask, Task
 from nav_wam_ros.core.settings import ExecutorSettings
 from nav_wam_ros.core.status import Reason
 
-INPUT_FAULTS = (Reason.INFERENCE_UNAVAILABLE, Reason.CAMERA_STALE, Reason.ODOMETRY_STALE)
+FAULTS = (*INPUT_FAULTS, Reason.PLAN_LATE, Reason.PLAN_INVALID)
+"""Something is broken. These end a goal sooner than waiting for a person or a clear way does."""
 
 MIN_ANSWERS = 3
 """However slow the policy is, it sees this many images before `place_timeout` ends a goal."""
 
 SCAN_TIME = 0.25
 """Seconds that a searching policy may need for each keyframe of a route."""
-
-
-@dataclass
-class Inputs:
-    """The state of what the executor depends on, with the times when it was last heard."""
-
-    emergency_stop: bool = False
-    inference_ready: bool = True
-    image_time: float = -math.inf
-    odometry_time: float = -math.inf
-
-
-def input_fault(inputs: Inputs, settings: ExecutorSettings, now: float) -> Reason:
-    """The first input that is missing, or NONE."""
-    if not inputs.inference_ready:
-        return Reason.INFERENCE_UNAVAILABLE
-    if now - inputs.image_time > settings.sensor_timeout:
-        return Reason.CAMERA_STALE
-    if now - inputs.odometry_time > settings.sensor_timeout:
-        return Reason.ODOMETRY_STALE
-    return Reason.NONE
 
 
 def plan_fault(gate: Gate, settings: ExecutorSettings, now: float) -> Reason:
@@ -50,7 +28,7 @@ def plan_fault(gate: Gate, settings: ExecutorSettings, now: float) -> Reason:
         return Reason.PERSON_LOST if gate.found else Reason.PERSON_NOT_FOUND
     if gate.target is None:
         return Reason.GOAL_LOST if gate.found else Reason.GOAL_NOT_FOUND
-    if not gate.is_fresh(now, settings.plan_timeout):
+    if not gate.is_fresh(now, settings.plan_timeout, settings.link_allowance):
         return Reason.PLAN_LATE
     if following and gate.target.distance < settings.min_distance:
         return Reason.PERSON_TOO_NEAR
@@ -92,7 +70,7 @@ class Patience:
             return now - self._accepted > self._settings.start_timeout
         self._stopped_since = _since(self._stopped_since, not may_move(reason), now)
         # Until every input has been there once, a missing one may just be slow to start.
-        faulty = reason in INPUT_FAULTS
+        faulty = reason in FAULTS
         self._connected |= not faulty
         self._faulty_since = _since(self._faulty_since, faulty and self._connected, now)
         unplaced = reason is Reason.GOAL_NOT_FOUND and self._photos == 1

@@ -16,9 +16,13 @@ def setting(
     description: str,
     within: tuple[float, float] | None = None,
     choices: tuple[str, ...] | None = None,
+    live: bool = False,
 ) -> Value:
-    """A field of `Settings`, limited to the closed range `within` or to `choices`."""
-    metadata = {"description": description, "within": within, "choices": choices}
+    """A field of `Settings`, limited to the closed range `within` or to `choices`.
+
+    A `live` one may be changed while its node runs.
+    """
+    metadata = {"description": description, "within": within, "choices": choices, "live": live}
     return field(default=default, metadata=metadata)
 
 
@@ -44,21 +48,30 @@ class Settings:
 class ExecutorSettings(Settings):
     """The robot, and how long the executor waits for what."""
 
-    camera_height: float = setting(1.0, "Height of the camera above the floor (m)", (0.2, 2.0))
-    max_speed: float = setting(1.5, "Top forward speed (m/s)", (0.1, 1.5))
-    max_turn_rate: float = setting(2.0, "Top turn rate (rad/s)", (0.1, 2.0))
-    max_acceleration: float = setting(1.5, "Top acceleration (m/s²)", (0.1, 5.0))
-    max_turn_acceleration: float = setting(4.0, "Top turn acceleration (rad/s²)", (0.1, 10.0))
+    camera_height: float = setting(
+        1.0, "Height of the camera above the floor (m)", (0.2, 2.0), live=True
+    )
+    max_speed: float = setting(1.5, "Top forward speed (m/s)", (0.1, 1.5), live=True)
+    max_turn_rate: float = setting(2.0, "Top turn rate (rad/s)", (0.1, 2.0), live=True)
+    max_acceleration: float = setting(1.5, "Top acceleration (m/s²)", (0.1, 5.0), live=True)
+    max_turn_acceleration: float = setting(
+        4.0, "Top turn acceleration (rad/s²)", (0.1, 10.0), live=True
+    )
     command_rate: float = setting(1 / TICK, "Velocity commands a second", (1 / TICK, 50.0))
-    min_distance: float = setting(0.8, "No forward motion with the person nearer (m)", (0.5, 1.0))
+    min_distance: float = setting(
+        0.8, "No forward motion with the person nearer (m)", (0.5, 1.0), live=True
+    )
     sensor_timeout: float = setting(
-        0.55, "Stop after this long without an image or odometry (s)", (0.3, 10.0)
+        0.55, "Stop after this long without news from a sensor (s)", (0.3, 10.0)
     )
     plan_timeout: float = setting(
         1.0, "Stop when the last image that confirmed the plan is older (s)", (0.6, 2.0)
     )
+    link_allowance: float = setting(
+        0.0, "How much older that image may be, while answers keep coming (s)", (0.0, 0.5)
+    )
     fault_timeout: float = setting(
-        5.0, "Abort after this long without camera, odometry or inference (s)", (0.5, 60.0)
+        5.0, "Abort after a fault of the sensors or inference lasts this long (s)", (0.5, 60.0)
     )
     search_timeout: float = setting(
         20.0, "Abort after this long without a target and a fresh plan (s)", (1.0, 300.0)
@@ -67,17 +80,27 @@ class ExecutorSettings(Settings):
         120.0, "How long a new goal waits for the model to load (s)", (1.0, 3600.0)
     )
     max_duration: float = setting(
-        600.0, "How long to follow when the goal does not say (s)", (1.0, 86400.0)
+        600.0, "How long to follow when the goal does not say (s)", (1.0, 86400.0), live=True
     )
     place_timeout: float = setting(
         3.0, "Abort after this long if a single photo has never been placed (s)", (0.5, 300.0)
     )
     photo_timeout: float = setting(
-        120.0, "Time to reach a photo when the goal does not say (s)", (1.0, 86400.0)
+        120.0, "Time to reach a photo when the goal does not say (s)", (1.0, 86400.0), live=True
+    )
+    progress_timeout: float = setting(
+        10.0, "Abort after moving for this long without getting anywhere (s)", (2.0, 300.0)
     )
     keyframe_timeout: float = setting(
-        10.0, "What each further keyframe of a route adds to that time (s)", (0.1, 600.0)
+        10.0, "What each further keyframe of a route adds to that time (s)", (0.1, 600.0), live=True
     )
+
+    footprint_width: float = setting(0.6, "For the scan: the robot's width (m)", (0.1, 2.0))
+    footprint_length: float = setting(
+        0.6, "Its length, if that is more. The ends are taken to be round (m)", (0.1, 3.0)
+    )
+    scan_margin: float = setting(0.1, "The gap to keep from what the scan shows (m)", (0.0, 1.0))
+    braking: float = setting(1.0, "How hard the base is sure to brake (m/s²)", (0.1, 10.0))
 
     def task(self, instruction: str, distance: float = 0.0) -> Task:
         """The task for this robot. A `distance` (m) of zero takes the default."""

@@ -31,18 +31,30 @@ class Reason(IntEnum):
     SOURCE_ENDED = 6
     SECOND_SERVER = 7
     TIMEOUT = 8
+    MANUAL_DRIVING = 9
     CAMERA_STALE = 10
     ODOMETRY_STALE = 11
+    CAMERA_FROZEN = 12
+    CAMERA_JUNK = 13
+    ODOMETRY_JUMP = 14
+    CLOCK_FROZEN = 15
+    SCAN_STALE = 16
+    WRONG_COMMAND_TYPE = 17
     INFERENCE_UNAVAILABLE = 20
     INFERENCE_FAILED = 21
     PLAN_LATE = 22
     PLAN_INVALID = 23
+    INFERENCE_MISMATCH = 24
     PERSON_NOT_FOUND = 30
     PERSON_LOST = 31
     PERSON_TOO_NEAR = 32
     SEARCHING = 33
     GOAL_NOT_FOUND = 40
     GOAL_LOST = 41
+    DEADMAN_RELEASED = 50
+    OBSTACLE = 51
+    NO_PROGRESS = 52
+    ENDLESS_TURNING = 53
 
     @property
     def text(self) -> str:
@@ -60,18 +72,32 @@ _TEXTS = {
     Reason.SOURCE_ENDED: "the source has ended",
     Reason.SECOND_SERVER: "another graph serves this action: stop it, or use another namespace",
     Reason.TIMEOUT: "the robot did not arrive in time",
+    Reason.MANUAL_DRIVING: "someone is driving by hand",
     Reason.CAMERA_STALE: "no image is arriving from the camera",
     Reason.ODOMETRY_STALE: "no valid odometry is arriving",
-    Reason.INFERENCE_UNAVAILABLE: "the inference node is not ready",
+    Reason.CAMERA_FROZEN: "the camera repeats one picture",
+    Reason.CAMERA_JUNK: "the camera's picture is blank or only noise",
+    Reason.ODOMETRY_JUMP: "the odometry has jumped",
+    Reason.CLOCK_FROZEN: "the ROS clock stands still",
+    Reason.SCAN_STALE: "no valid scan is arriving",
+    Reason.WRONG_COMMAND_TYPE: (
+        "the base takes the other of Twist and TwistStamped: change enable_stamped_cmd_vel"
+    ),
+    Reason.INFERENCE_UNAVAILABLE: "the inference node is not ready or cannot be reached",
     Reason.INFERENCE_FAILED: "the inference node failed",
     Reason.PLAN_LATE: "no fresh plan has arrived",
     Reason.PLAN_INVALID: "the plan is not finite or not complete",
+    Reason.INFERENCE_MISMATCH: "the robot and the inference node do not agree",
     Reason.PERSON_NOT_FOUND: "nobody who fits the instruction has been found",
     Reason.PERSON_LOST: "the person is lost",
     Reason.PERSON_TOO_NEAR: "the person is too near",
     Reason.SEARCHING: "looking for the person or place",
     Reason.GOAL_NOT_FOUND: "nothing in view matches the photo or route",
     Reason.GOAL_LOST: "the view no longer matches the photo or route",
+    Reason.DEADMAN_RELEASED: "the deadman is not held",
+    Reason.OBSTACLE: "the scan shows something in the way",
+    Reason.NO_PROGRESS: "the robot is told to move, but gets nowhere",
+    Reason.ENDLESS_TURNING: "the robot keeps turning, and gets nowhere",
 }
 
 

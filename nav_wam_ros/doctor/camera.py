@@ -7,6 +7,7 @@ from nav_wam_ros.camera.viewfinder import Viewfinder
 from nav_wam_ros.camera.x4.events import CameraError, Fault
 from nav_wam_ros.camera.x4.feed import Feed
 from nav_wam_ros.camera.x4.supervisor import X4
+from nav_wam_ros.core.pictures import is_junk
 from nav_wam_ros.core.plan import TICK
 from nav_wam_ros.core.projection import Strip
 from nav_wam_ros.doctor.finding import Finding, rate
@@ -55,8 +56,11 @@ def judge_pictures(times: list[float], strip: Strip | None) -> Finding:
     if rate(times) < 0.85 / TICK:
         fix = f"the robot needs {1 / TICK:g}: raise the camera's rate, or free some CPU"
         return Finding("pictures", "failed", detail, fix)
-    if strip and strip.pixels.std() < 2:
+    if strip and is_junk(strip.pixels):
         return Finding(
-            "pictures", "failed", "they are blank", "take off the lens cap, or add light"
+            "pictures",
+            "failed",
+            "they are blank or only noise",
+            "take off the lens cap, or add light",
         )
     return Finding("pictures", "ok", detail)

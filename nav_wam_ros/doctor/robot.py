@@ -28,12 +28,12 @@ def check_topic(heard: Heard) -> Finding:
     return Finding("pictures", "failed", f"none arrive on {topic}{hint}", fix)
 
 
-def check_odometry(heard: Heard, prefix: str) -> Finding:
-    """`prefix` is the namespace, ending in a slash."""
-    topic, hertz = f"{prefix}odom", rate(heard.odometry)
+def check_odometry(heard: Heard) -> Finding:
+    """Whether valid poses come often enough."""
+    topic, hertz = heard.odometry_topic, rate(heard.odometry)
     if not heard.odometry:
         detail = f"none arrives on {topic}{_others(heard, topic, 'nav_msgs/msg/Odometry')}"
-        fix = f"start the base's driver in this ROS_DOMAIN_ID, and remap its odometry to {topic}"
+        fix = "start the base's driver in this ROS_DOMAIN_ID, and give its topic as odom_topic"
         return Finding("odometry", "failed", detail, fix)
     if heard.invalid_poses:
         detail = f"{heard.invalid_poses} poses on {topic} hold NaN or a quaternion of zeros"
@@ -46,9 +46,9 @@ def check_odometry(heard: Heard, prefix: str) -> Finding:
     return Finding("odometry", "ok", detail)
 
 
-def check_base(heard: Heard, prefix: str, robot: RobotSettings) -> Finding:
+def check_base(heard: Heard, robot: RobotSettings) -> Finding:
     """Whether something takes the type of command that would be sent."""
-    topic, stamped = f"{prefix}cmd_vel", robot.enable_stamped_cmd_vel
+    topic, stamped = heard.command_topic, robot.enable_stamped_cmd_vel
     ours, other = (_STAMPED, _TWIST) if stamped else (_TWIST, _STAMPED)
     if other in heard.command_types:
         both = ours in heard.command_types
@@ -58,5 +58,5 @@ def check_base(heard: Heard, prefix: str, robot: RobotSettings) -> Finding:
     if ours in heard.command_types:
         return Finding("cmd_vel", "ok", f"the base takes {ours} on {topic}")
     detail = f"nothing subscribes to {topic}{_others(heard, topic, _TWIST, _STAMPED)}"
-    fix = f"start the base's driver in this ROS_DOMAIN_ID, and remap its commands to {topic}"
+    fix = "start the base's driver in this ROS_DOMAIN_ID, and give its topic as cmd_vel_topic"
     return Finding("cmd_vel", "failed", detail, fix)

@@ -24,17 +24,32 @@ IDLE_ZEROS = 3
 
 
 class Base:
-    """The only publisher of velocity commands. `velocity` is the last one."""
+    """The only publisher of velocity commands. `velocity` is the last one.
 
-    def __init__(self, node: GraphNode, topic: str, settings: RobotSettings) -> None:
+    An `orphaned` base was left by an executor that was killed, and gets zeros once it listens.
+    """
+
+    def __init__(
+        self, node: GraphNode, topic: str, settings: RobotSettings, orphaned: bool
+    ) -> None:
         self.velocity = STILL
-        self._settings = settings
+        self._node, self._settings, self._orphaned = node, settings, orphaned
         self._zeros_left = 0
         kind = TwistStamped if settings.enable_stamped_cmd_vel else Twist
         self._publisher = node.create_publisher(kind, topic, 10)
+        self.topic: str = node.resolve_topic_name(topic)
+
+    def takes_other_type(self) -> bool:
+        """Whether the topic has subscribers, and all are of the type that is not being sent."""
+        listeners = self._node.get_subscriptions_info_by_topic(self.topic)
+        other = Twist if self._settings.enable_stamped_cmd_vel else TwistStamped
+        types = {listener.topic_type for listener in listeners}
+        return types == {f"geometry_msgs/msg/{other.__name__}"}
 
     def send(self, command: Command, stamp: Time) -> None:
         """Publish `command`, unless the executor is idle and has said so often enough."""
+        if self._orphaned and self._publisher.get_subscription_count():
+            self._orphaned, self._zeros_left = False, IDLE_ZEROS
         if command.state is not State.IDLE:
             self._zeros_left = IDLE_ZEROS
         elif self._zeros_left:

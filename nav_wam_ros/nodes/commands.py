@@ -3,8 +3,8 @@
 import shutil
 import sys
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path, PurePosixPath
 
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.settings import Settings
@@ -14,10 +14,19 @@ from nav_wam_ros.nodes.settings import LaunchSettings
 
 @dataclass(frozen=True)
 class Process:
-    """One node of a graph, and the command line that runs it."""
+    """One node of a graph, the command line that runs it, and what its environment changes.
+
+    If it is killed, its `successor` takes over. With none, the graph ends.
+    """
 
     name: str
     command: tuple[str, ...]
+    environment: Mapping[str, str] = field(default_factory=dict)
+    successor: "Process | None" = None
+
+    def under(self, environment: Mapping[str, str]) -> "Process":
+        """The same with further changes to the environment."""
+        return replace(self, environment={**self.environment, **environment})
 
 
 def full_namespace(launch: LaunchSettings) -> str:
@@ -25,10 +34,19 @@ def full_namespace(launch: LaunchSettings) -> str:
     return "/" + launch.namespace.strip("/")
 
 
+def config_file(name: str) -> str:
+    """The path of an installed file of config/. Only this needs ROS."""
+    from ament_index_python import get_package_share_directory
+
+    return str(Path(get_package_share_directory("nav_wam_ros"), "config", name))
+
+
 def _ros_arguments(
-    launch: LaunchSettings, remaps: list[str], parameters: Mapping[str, object]
+    node: str, launch: LaunchSettings, remaps: list[str], parameters: Mapping[str, object]
 ) -> list[str]:
     words = ["--ros-args"]
+    if launch.enclave:
+        words += ["--enclave", str(PurePosixPath("/", launch.enclave.strip("/"), node))]
     for remap in ([f"__ns:={full_namespace(launch)}"] if launch.namespace else []) + remaps:
         words += ["-r", remap]
     for name, value in {"use_sim_time": launch.use_sim_time, **parameters}.items():
@@ -47,15 +65,13 @@ def node_process(
         if value != getattr(type(group), key)
     }
     program = (sys.executable, "-m", "nav_wam_ros.nodes", name)
-    return Process(name, (*program, *_ros_arguments(launch, remaps, changed)))
+    return Process(name, (*program, *_ros_arguments(name, launch, remaps, changed)))
 
 
 def rviz_process(name: str, launch: LaunchSettings, remaps: list[str], simulated: bool) -> Process:
     """RViz, with the configuration of the graph `name`."""
-    from ament_index_python import get_package_share_directory
-
     if not (program := shutil.which("rviz2")):
         raise NavWamError("rviz:=true needs rviz2, which is not installed")
-    config = Path(get_package_share_directory("nav_wam_ros"), "config", f"{name}.rviz")
-    arguments = _ros_arguments(launch, remaps, {"use_sim_time": simulated or launch.use_sim_time})
-    return Process("rviz", (program, "-d", str(config), *arguments))
+    clock = {"use_sim_time": simulated or launch.use_sim_time}
+    arguments = _ros_arguments("rviz", launch, remaps, clock)
+    return Process("rviz", (program, "-d", config_file(f"{name}.rviz"), *arguments))

@@ -11,6 +11,7 @@ from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
 from nav_wam_ros.camera.photos import decode_photo
+from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.geometry import compose
 from nav_wam_ros.core.plan import Place
 from nav_wam_ros.core.projection import Projection, Strip, shrink
@@ -19,6 +20,7 @@ from nav_wam_ros.drawing.foresight import draw_foresight
 from nav_wam_ros.drawing.overlay import draw_overlay
 from nav_wam_ros.drawing.pen import WHITE
 from nav_wam_ros.msg import Sight
+from nav_wam_ros.nodes.diagnostics import OK, Diagnosis
 from nav_wam_ros.nodes.graph import SIGHT
 from nav_wam_ros.nodes.images import image_message
 from nav_wam_ros.nodes.messages import (
@@ -87,7 +89,21 @@ def create() -> GraphNode:
     overlay = node.create_publisher(Image, "overlay", 1)
     foresight = node.create_publisher(Image, "foresight", 1)
 
+    outlets = {"markers": markers, "overlay": overlay, "foresight": foresight}
+
+    def diagnose() -> Diagnosis:
+        counts = {
+            f"{name}_subscribers": one.get_subscription_count() for name, one in outlets.items()
+        }
+        return Diagnosis(OK, "drawing" if any(counts.values()) else "nobody is looking", counts)
+
     def on_sight(sight: Sight) -> None:
+        try:
+            draw(sight)
+        except NavWamError as error:  # The foresight is a remote node's work.
+            node.get_logger().error(str(error), once=True)
+
+    def draw(sight: Sight) -> None:
         annotation = read_annotation(sight)
         if markers.get_subscription_count():
             markers.publish(draw_markers(sight.pose, annotation))
@@ -98,5 +114,6 @@ def create() -> GraphNode:
             image.header = sight.pose.header
             foresight.publish(image)
 
+    node.diagnostics.source = diagnose
     node.create_subscription(Sight, SIGHT, on_sight, 1)
     return node

@@ -4,6 +4,7 @@ One thread runs it all, and no callback waits for anything, so inference cannot 
 """
 
 from abc import ABC, abstractmethod
+from functools import partial
 
 from builtin_interfaces.msg import Time
 from std_msgs.msg import Header
@@ -16,18 +17,18 @@ from nav_wam_ros.core.geometry import Array
 from nav_wam_ros.core.plan import TICK, Answer
 from nav_wam_ros.core.settings import ExecutorSettings
 from nav_wam_ros.core.status import Reason, State
-from nav_wam_ros.msg import Capture, Pace, Views
+from nav_wam_ros.msg import Capture, Pace, Reply, Views
 from nav_wam_ros.nodes.base import Base, subscribe_emergency_stop
 from nav_wam_ros.nodes.goal_server import GoalServer
 from nav_wam_ros.nodes.graph import CAPTURE, PACE
+from nav_wam_ros.nodes.handset import Handset
 from nav_wam_ros.nodes.messages import read_answer
 from nav_wam_ros.nodes.policy_client import PolicyClient
 from nav_wam_ros.nodes.process import LATEST, GraphNode
 from nav_wam_ros.nodes.reporter import Reporter
-from nav_wam_ros.nodes.settings import RobotSettings, SourceSettings
-from nav_wam_ros.srv import Tick
+from nav_wam_ros.nodes.settings import LinkSettings, RobotSettings, SourceSettings
 
-WATCHDOG_PERIOD = 0.03
+WATCHDOG_PERIOD = 0.02
 """Seconds between checks for stale inputs and for signals."""
 
 _LINGER = 0.5
@@ -41,23 +42,28 @@ class Driver(ABC):
 
     def __init__(self, node: GraphNode, source: SourceSettings) -> None:
         self.node, self.source = node, source
-        self.robot = node.settings(RobotSettings)
+        self.robot, self.link = node.settings(RobotSettings), node.settings(LinkSettings)
         self.first_goal: dict[str, str] = {}
-        self.core = Executor(node.settings(ExecutorSettings))
+        obeyed = (source.live or source.simulated) and not self.robot.preview
+        self.core = Executor(node.settings(ExecutorSettings), obeyed)
         self.command = Command(STILL, State.IDLE, Reason.NONE)
         # These come first, so that a latched stop is known by the time a goal can arrive.
         subscribe_emergency_stop(node, self._on_emergency_stop)
-        self.policy = PolicyClient(node, self._on_response)
+        self.policy = PolicyClient(node, self.link, self._on_reply)
         self._server = GoalServer(node, self.core, self.now, self.settle)
         topic = source.command_topic(self.robot.preview)
-        self.base = Base(node, topic, self.robot)
-        self.reporter = Reporter(node, self.core, self.policy)
+        self.base = Base(node, topic, self.robot, self.link.restarted)
+        self.reporter = Reporter(node, self.core, self.policy, self.now)
+        Handset(node, self.core, self.base.topic, self.now, self.settle)
         self.pace = node.create_publisher(Pace, PACE, LATEST)
         node.create_subscription(Capture, CAPTURE, self._on_capture, LATEST)
         node.every(WATCHDOG_PERIOD, self.settle)
         node.every(TICK, self._report)
         node.on_close(self._close, _LINGER)
-        node.get_logger().info(f"commands go to {node.resolve_topic_name(topic)}")
+        node.on_change(ExecutorSettings, partial(setattr, self.core, "settings"))
+        node.get_logger().info(f"commands go to {self.base.topic}")
+        if self.link.restarted:
+            node.get_logger().warning("this executor replaces one that was killed, and has no goal")
 
     @abstractmethod
     def now(self) -> float:
@@ -72,8 +78,12 @@ class Driver(ABC):
         """Give the logic an image."""
 
     @abstractmethod
-    def take_answer(self, request: Request, answer: Answer) -> None:
+    def take_answer(self, request: Request, answer: Answer, basis: int) -> None:
         """Give the logic an answer."""
+
+    @abstractmethod
+    def take_status(self) -> None:
+        """Tell the logic about the inputs that send no messages of their own."""
 
     @abstractmethod
     def pace_source(self) -> None:
@@ -87,7 +97,7 @@ class Driver(ABC):
         self._server.start_what_is_read()
         self.vet_goal()
         self.policy.prepare(self.core)
-        self.core.on_inference(self.policy.ready)
+        self.take_status()
         last, command = self.command, self.core.supervise(self.now())
         self.command = command
         changed = (command.state, command.reason) != (last.state, last.reason)
@@ -101,24 +111,26 @@ class Driver(ABC):
         self.reporter.publish_changes(command, self._header())
         self.pace_source()
 
-    def forward(self, request: Request | None, views: Views, pose: Array) -> None:
+    def forward(self, request: Request | None, capture: Capture, pose: Array) -> None:
         """Send an image, taken near `pose`, to the policy if the logic asks for that."""
         if request:
-            self.policy.send(request, views)
+            self.policy.send(request, capture)
         if self.command.state in (State.IDLE, State.STARTING):
-            self.reporter.publish_bare_image(views, pose)
+            self.reporter.publish_bare_image(capture.views, pose)
 
     def _on_capture(self, capture: Capture) -> None:
         if capture.ended and self.core.goal and self.core.goal.began is not None:
             self.core.stop(Reason.SOURCE_ENDED, capture.ended)
         self.reporter.ended = capture.ended
+        self.policy.offer_views(capture)
         self.take_capture(capture)
 
-    def _on_response(self, request: Request, views: Views, response: Tick.Response) -> None:
-        if response.error:
-            self.core.on_failure(request, response.error)
-        self.reporter.note_answer(request, views, response.foresight)
-        self.take_answer(request, read_answer(response))
+    def _on_reply(self, request: Request, views: Views | None, reply: Reply) -> None:
+        if reply.error:
+            self.core.on_failure(request, reply.error)
+        if views:
+            self.reporter.note_answer(request, views, reply.foresight)
+        self.take_answer(request, read_answer(reply), reply.basis)
         self.settle()
 
     def _on_emergency_stop(self, pressed: bool) -> None:
@@ -130,7 +142,7 @@ class Driver(ABC):
         # A graph that discovery found too late gives way, unless it is the one with a robot.
         if not (self.source.live or self.node.done) and self._server.has_rival:
             raise NavWamError(Reason.SECOND_SERVER.text)
-        self._server.offer_first_goal(self.first_goal)
+        self._server.offer_first_goal({} if self.link.restarted else self.first_goal)
         words = _HANDING_OVER if self._handing_over else self.command.reason.text
         self._server.publish_feedback(self.command.state, words)
         self.reporter.publish_status(self.command, self._header())

@@ -11,6 +11,7 @@ from nav_wam_ros.core.controller import STILL
 from nav_wam_ros.core.gate import Request
 from nav_wam_ros.core.geometry import Array
 from nav_wam_ros.core.lockstep import LockStep
+from nav_wam_ros.core.pictures import Picture
 from nav_wam_ros.core.plan import TICK, Answer, Task
 from nav_wam_ros.core.status import Reason, State
 from nav_wam_ros.msg import Capture, Pace
@@ -23,10 +24,13 @@ from nav_wam_ros.nodes.messages import (
     twist_message,
 )
 from nav_wam_ros.nodes.process import NEWEST, GraphNode
+from nav_wam_ros.nodes.scanner import Scanner
 from nav_wam_ros.nodes.settings import SourceSettings, goal_fields
 
 _LOCK_STEP_PATIENCE = 60.0
 """Seconds of wall time that the simulator is held for one answer."""
+
+_BASE_CHECK_PERIOD = 0.5
 
 _DESERTED = "there is nobody in this simulated scene: start the graph with scene:=single or crowd"
 
@@ -39,11 +43,16 @@ class RealTimeDriver(Driver):
         self.first_goal = self.robot.first_goal
         self._pose: Array = np.zeros(3)
         self._pose_time = -math.inf
-        self._playing = False
+        self._pose_stamp = 0.0
+        self._playing: bool | None = None
+        self._sim_time = node.get_parameter("use_sim_time").value
         # A recording stands still, and so does a previewed camera until odometry is heard.
         self._standing = not source.live or self.robot.preview
         if source.live:
             node.create_subscription(Odometry, "odom", self._on_odometry, NEWEST)
+            Scanner(node, self.core.inputs, self.robot.base_frame, self.settle)
+        if source.live and not self.robot.preview:
+            node.every(_BASE_CHECK_PERIOD, self._check_base)
         node.every(1 / self.core.settings.command_rate, self._drive)
 
     def now(self) -> float:
@@ -60,12 +69,18 @@ class RealTimeDriver(Driver):
         self.reporter.image_age = age
         fresh = now - self._pose_time <= self.core.settings.sensor_timeout
         self.reporter.has_odometry = fresh and bool(np.isfinite(self._pose).all())
-        request = self.core.on_image(now - age, now)
+        picture = Picture(capture.checksum, capture.junk) if self.source.live else None
+        request = self.core.on_image(now - age, now, picture)
+        self.forward(request, capture, self._pose)
         self.settle()
-        self.forward(request, capture.views, self._pose)
 
-    def take_answer(self, request: Request, answer: Answer) -> None:
-        self.core.on_answer(request, answer, self.now())
+    def take_answer(self, request: Request, answer: Answer, basis: int) -> None:
+        self.core.on_answer(request, answer, self.now(), basis)
+
+    def take_status(self) -> None:
+        self.core.on_inference(self.policy.ready and self.policy.reachable)
+        if self._sim_time:
+            self.core.inputs.on_clock(seconds(self.stamp()), self.now())
 
     def pace_source(self) -> None:
         playing = self.command.state in (State.DRIVING, State.STOPPED)
@@ -74,10 +89,19 @@ class RealTimeDriver(Driver):
             self.pace.publish(Pace(playing=playing, stop_code=int(self.command.reason)))
 
     def _on_odometry(self, odometry: Odometry) -> None:
+        last, self._pose_stamp = self._pose_stamp, seconds(odometry.header.stamp)
+        if self._pose_stamp == last != 0.0:
+            return
         self._standing = False
         self._pose, self._pose_time = read_pose(odometry.pose.pose), self.now()
         self.reporter.frame = odometry.header.frame_id or ODOMETRY_FRAME
-        self.core.on_odometry(self._pose, self._pose_time)
+        self.core.on_odometry(self._pose, self._pose_time, self._pose_stamp - last)
+
+    def _check_base(self) -> None:
+        inputs, wrong = self.core.inputs, self.base.takes_other_type()
+        if wrong and not inputs.wrong_command_type:
+            self.node.get_logger().error(f"on {self.base.topic}, {Reason.WRONG_COMMAND_TYPE.text}")
+        inputs.wrong_command_type = wrong
 
     def _drive(self) -> None:
         self.base.send(self.core.command(self.now()), self.stamp())
@@ -109,12 +133,15 @@ class LockStepDriver(Driver):
         command, request = self._loop.tick(pose, self._time)
         self.base.send(command, self.stamp())
         self._holding, self._waiting = True, request is not None
-        self.forward(request, capture.views, pose)
+        self.forward(request, capture, pose)
         self.settle()
 
-    def take_answer(self, request: Request, answer: Answer) -> None:
+    def take_answer(self, request: Request, answer: Answer, basis: int) -> None:
         self._loop.hold(request, answer)
         self._waiting = False
+
+    def take_status(self) -> None:
+        self.core.on_inference(self.policy.ready)
 
     def vet_goal(self) -> None:
         if self._deserted and self._following:
@@ -127,7 +154,7 @@ class LockStepDriver(Driver):
     def pace_source(self) -> None:
         goal = self.core.goal
         if self._waiting and goal:
-            if not self.policy.reachable:
+            if not self.policy.ready:
                 self.core.stop(Reason.INFERENCE_UNAVAILABLE)
             elif self.policy.waited > _LOCK_STEP_PATIENCE:
                 self.core.stop(Reason.PLAN_LATE)

@@ -11,39 +11,51 @@ from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.settings import ExecutorSettings, Settings
 from nav_wam_ros.nodes.arguments import check_names, parse_settings, read_parameter_file
 from nav_wam_ros.nodes.commands import Process, full_namespace, node_process, rviz_process
+from nav_wam_ros.nodes.environment import localhost, lossy_link, shared_cores
 from nav_wam_ros.nodes.settings import (
     DEFAULT_MODELS,
     GOAL_FILE,
+    BitrateSettings,
     DemoSettings,
     GraphSettings,
     LaunchSettings,
+    LinkSettings,
     ModelSettings,
     RobotSettings,
     SceneSettings,
+    ServerSettings,
     SimulatorSettings,
     SourceSettings,
 )
-from nav_wam_ros.policies.locate import locate_model
+from nav_wam_ros.nodes.wiring import HandsetSettings, ScanSettings, TopicSettings
+from nav_wam_ros.policies.locate import fingerprint, locate_model
 
 NODES = ("capture", "simulator", "inference", "executor", "display")
 
-CAPTURE, PACE, SIGHT, TICK_SERVICE = "views", "pace", "sight", "inference/tick"
-"""The names between our nodes. Each graph moves them under a random prefix of its own."""
+CAPTURE, PACE, SIGHT, REPLIES = "views", "pace", "sight", "inference/replies"
+"""The topics between our nodes. Each graph moves them under a random prefix of its own."""
 
 PREFIX = "graph_"
-PREPARE_SUFFIX = "/prepare"
-"""The service that takes goals lies under the one that takes images, wherever that is moved."""
+
+QUERIES, PREPARE_SUFFIX = "inference/tick", "/prepare"
+"""The inference node's topic for images. Its service for goals lies under it, wherever it is."""
+
+RESTARTS = 5
+"""How often a killed executor is replaced."""
 
 IMAGE_GOAL_DEFAULTS = {"model": DEFAULT_MODELS["uninav"], "scene": "image_goal", "seed": "5"}
 """Seed 5 is a drive of 3.6 m that the shipped model manages. It fails at seed 0."""
 
 LIVE_DEFAULTS = {"max_speed": "0.5"}
 
-RECORDED_DEFAULTS = {"sensor_timeout": "2", "plan_timeout": "2"}
+RECORDED_DEFAULTS = {"sensor_timeout": "2", "plan_timeout": "2", "fault_timeout": "20"}
 """A recording moves nothing, and decoding it may share a small machine with the model."""
 
 LOCAL_DEFAULTS = {"start_timeout": "1800"}
 """A local model may have to be downloaded, and a failure to load it ends the graph."""
+
+REMOTE_DEFAULTS = {"max_bitrate": "1.3", "link_allowance": "0.2"}
+"""With headers and what is sent again, that bitrate stays under 2 Mbit/s on a poor link."""
 
 
 def follow_person(texts: Mapping[str, str], demo: DemoSettings | None = None) -> list[Process]:
@@ -53,19 +65,24 @@ def follow_person(texts: Mapping[str, str], demo: DemoSettings | None = None) ->
 
 def image_goal_nav(texts: Mapping[str, str], demo: DemoSettings | None = None) -> list[Process]:
     """The graph that starts with the model for photos. Only a `demo` sends the scene's goal."""
-    return _robot_graph("image_goal_nav", {**IMAGE_GOAL_DEFAULTS, **texts}, demo)
+    return _robot_graph("image_goal_nav", texts, demo, IMAGE_GOAL_DEFAULTS)
 
 
-def _robot_graph(name: str, texts: Mapping[str, str], demo: DemoSettings | None) -> list[Process]:
+def _robot_graph(
+    name: str, given: Mapping[str, str], demo: DemoSettings | None, own: Mapping[str, str] = {}
+) -> list[Process]:
     """The source, executor and display, with inference and RViz where they are asked for."""
+    texts = {**own, **given}
     launch, graph = parse_settings(LaunchSettings, texts), parse_settings(GraphSettings, texts)
     source, robot = parse_settings(SourceSettings, texts), parse_settings(RobotSettings, texts)
     scene, model = parse_settings(SceneSettings, texts), parse_settings(ModelSettings, texts)
     camera, x4 = parse_settings(CameraSettings, texts), parse_settings(X4Settings, texts)
     local = graph.inference == "local"
     defaults = LIVE_DEFAULTS if source.live else {} if source.simulated else RECORDED_DEFAULTS
-    defaults = defaults | LOCAL_DEFAULTS if local else defaults
-    executor = parse_settings(ExecutorSettings, {**defaults, **texts})
+    texts = {**defaults, **(LOCAL_DEFAULTS if local else REMOTE_DEFAULTS), **texts}
+    executor = parse_settings(ExecutorSettings, texts)
+    handset, scan = parse_settings(HandsetSettings, texts), parse_settings(ScanSettings, texts)
+    topics, bitrate = parse_settings(TopicSettings, texts), parse_settings(BitrateSettings, texts)
     if "instruction" in texts:
         executor.task(robot.instruction)
     _check_files(robot, makes_goal_file=source.simulated and not scene.has_people)
@@ -75,33 +92,47 @@ def _robot_graph(name: str, texts: Mapping[str, str], demo: DemoSettings | None)
         check_source(source, camera)
 
     prefix = PREFIX + secrets.token_hex(4)
-    remaps = [f"{topic}:={prefix}/{topic}" for topic in (CAPTURE, PACE, SIGHT)]
-    remaps += [f"{TICK_SERVICE}:={f'{prefix}/{TICK_SERVICE}' if local else graph.server}"]
-    remaps += ["/clock:=sim/clock"] if source.simulated else []
+    private = (CAPTURE, PACE, SIGHT, REPLIES, *[QUERIES] * local)
+    remaps = [f"{topic}:={prefix}/{topic}" for topic in private]
+    remaps += ["/clock:=sim/clock"] if source.simulated else topics.remaps
+    link = LinkSettings(
+        server=QUERIES if local else graph.server,
+        expected_model=fingerprint(model.model) if "model" in given and not local else "",
+    )
     simulator = SimulatorSettings(
         send_goal=bool(demo) or (name == "follow_person" and scene.has_people),
         stamped=robot.enable_stamped_cmd_vel,
     )
+    # Only an executor that was told to use a remote server leaves this machine in a simulation.
+    others = localhost() if source.simulated else {}
+    groups = source, robot, executor, handset, scan
+
+    def executor_process(life: int) -> Process:
+        again = replace(link, restarted=life > 0)
+        process = node_process("executor", launch, remaps, *groups, again)
+        successor = executor_process(life + 1) if life < RESTARTS and not demo else None
+        return replace(process.under(others if local else lossy_link()), successor=successor)
+
     processes = [
-        node_process("executor", launch, remaps, source, robot, executor),
         node_process("simulator", launch, remaps, scene, simulator, demo or DemoSettings())
         if source.simulated
-        else node_process("capture", launch, remaps, source, camera, x4),
+        else node_process("capture", launch, remaps, source, camera, x4, bitrate),
         node_process("display", launch, remaps),
     ]
     if graph.rviz:
         processes.append(rviz_process(name, launch, remaps, source.simulated))
     if local:
         locate_model(model.model)
-        processes.append(node_process("inference", launch, remaps, model))
-    return processes
+        processes.append(node_process("inference", launch, remaps, model).under(shared_cores()))
+    return [executor_process(0), *(process.under(others) for process in processes)]
 
 
 def inference_server(texts: Mapping[str, str]) -> list[Process]:
     """The inference node alone, for graphs with `inference:=remote`."""
-    model = parse_settings(ModelSettings, texts)
+    model, server = parse_settings(ModelSettings, texts), parse_settings(ServerSettings, texts)
     locate_model(model.model)
-    return [node_process("inference", parse_settings(LaunchSettings, texts), [], model)]
+    process = node_process("inference", parse_settings(LaunchSettings, texts), [], model, server)
+    return [process.under(lossy_link() | shared_cores())]
 
 
 @dataclass(frozen=True)
@@ -138,7 +169,8 @@ class Graph:
         path = Path(launch.params_file).expanduser().resolve()
         parameters = read_parameter_file(path, [f"{namespace}/{node}" for node in NODES])
         # One file may serve the robot and the inference server.
-        known = GRAPHS["follow_person"].arguments.keys() - {"namespace", "params_file"}
+        names = {name for graph in GRAPHS.values() for name in graph.arguments}
+        known = names - {"namespace", "params_file"}
         check_names(parameters, sorted(known), f"parameter in {path}")
         return {**parameters, **arguments}
 
@@ -151,6 +183,10 @@ _ROBOT_GROUPS = (
     LaunchSettings,
     SceneSettings,
     ExecutorSettings,
+    TopicSettings,
+    HandsetSettings,
+    ScanSettings,
+    BitrateSettings,
     CameraSettings,
     X4Settings,
 )
@@ -158,7 +194,7 @@ _ROBOT_GROUPS = (
 GRAPHS = {
     "follow_person": Graph(_ROBOT_GROUPS, follow_person),
     "image_goal_nav": Graph(_ROBOT_GROUPS, image_goal_nav, IMAGE_GOAL_DEFAULTS),
-    "inference_server": Graph((ModelSettings, LaunchSettings), inference_server),
+    "inference_server": Graph((ModelSettings, ServerSettings, LaunchSettings), inference_server),
 }
 
 

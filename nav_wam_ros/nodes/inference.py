@@ -1,18 +1,23 @@
-"""The inference node: the policies behind two services, which appear once a model is loaded."""
+"""The inference node: the policies, for any number of robots. It appears once a model is loaded."""
 
 from collections.abc import Callable
 
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.plan import TickPolicy
-from nav_wam_ros.nodes.foresight import ForesightPainter
-from nav_wam_ros.nodes.graph import PREPARE_SUFFIX, TICK_SERVICE
+from nav_wam_ros.msg import Query, Reply
+from nav_wam_ros.nodes.diagnostics import ERROR, OK, PERIOD, WARN, Diagnosis
+from nav_wam_ros.nodes.graph import PREPARE_SUFFIX, QUERIES
 from nav_wam_ros.nodes.models import Models
 from nav_wam_ros.nodes.policy_server import PolicyServer
 from nav_wam_ros.nodes.process import GraphNode
-from nav_wam_ros.nodes.settings import ModelSettings
+from nav_wam_ros.nodes.session import Session
+from nav_wam_ros.nodes.settings import ModelSettings, ServerSettings
 from nav_wam_ros.policies import load_policy
 from nav_wam_ros.policies.locate import Family, model_family
-from nav_wam_ros.srv import Prepare, Tick
+from nav_wam_ros.srv import Prepare
+
+_HUNG = 10.0
+"""Seconds on one image that are an error."""
 
 
 class InferenceNode(GraphNode):
@@ -23,6 +28,7 @@ class InferenceNode(GraphNode):
     ) -> None:
         super().__init__("inference")
         settings, log = self.settings(ModelSettings), self.get_logger()
+        self._max_robots = self.settings(ServerSettings).max_robots
 
         def load_model(name: str) -> TickPolicy:
             log.info(f"loading {name}")
@@ -30,30 +36,50 @@ class InferenceNode(GraphNode):
             log.info("the model is ready")
             return policy
 
-        probe = self.create_client(Tick, TICK_SERVICE)
-        self._server = PolicyServer(
-            Models(load_model, settings.model, family(settings.model)),
-            ForesightPainter(lambda complaint: log.error(complaint, once=True)),
-        )
-        self.refuse_if(probe.service_is_ready, TICK_SERVICE)
+        service = self.resolve_topic_name(QUERIES) + PREPARE_SUFFIX
+        probe = self.create_client(Prepare, service)
+        self._models = Models(load_model, settings.model, family(settings.model))
+        self.refuse_if(probe.service_is_ready, service)
         self.destroy_client(probe)
-        self._responded = self.create_guard_condition(self._server.after_answer)
-        self.create_service(Tick, TICK_SERVICE, self._on_tick)
-        name = self.resolve_service_name(TICK_SERVICE) + PREPARE_SUFFIX
-        self.create_service(Prepare, name, self._on_prepare)
+        self._server = server = PolicyServer(
+            self._models, self._max_robots, self._open_session, self._close_session
+        )
+        self._finished = self.create_guard_condition(server.collect)
+        self.create_subscription(Query, QUERIES, server.ask, 2 * self._max_robots)
+        self.create_service(Prepare, service, lambda request, _: server.prepare(request))
+        self.every(PERIOD, server.forget_the_silent)
+        self.diagnostics.source = self._diagnose
 
-    def _on_prepare(self, request: Prepare.Request, _: Prepare.Response) -> Prepare.Response:
+    def _open_session(self, topic: str) -> Session:
         try:
-            return self._server.prepare(request)
-        except NavWamError as error:
-            return Prepare.Response(error=str(error))
+            replies = self.create_publisher(Reply, topic, 5)
+        except Exception as error:  # rclpy's errors about names and types share no base class.
+            raise NavWamError(f"it cannot publish on {topic}: {error}") from error
+        self.get_logger().info(f"a robot has connected, and hears {topic}")
+        return Session(replies, self._wake, lambda words: self.get_logger().error(words))
 
-    def _on_tick(self, request: Tick.Request, _: Tick.Response) -> Tick.Response:
-        self._responded.trigger()
-        try:
-            return self._server.answer(request)
-        except NavWamError as error:
-            return Tick.Response(error=str(error))
+    def _close_session(self, session: Session) -> None:
+        self.get_logger().info(f"the robot that heard {session.replies.topic_name} has gone")
+        self.destroy_publisher(session.replies)
+
+    def _wake(self) -> None:
+        if not self.done:
+            self._finished.trigger()
+
+    def _diagnose(self) -> Diagnosis:
+        sessions = self._server.sessions.values()
+        working = [session for session in sessions if session.has_goal]
+        values = {
+            "models": ", ".join(self._models.names.values()),
+            "robots": len(sessions),
+            "goals": len(working),
+            "inference_time": max((one.inference_time for one in working), default=0.0),
+        }
+        if any(session.busy_for > _HUNG for session in sessions):
+            return Diagnosis(ERROR, f"an image has taken over {_HUNG:g} s", values)
+        if len(sessions) >= self._max_robots:
+            return Diagnosis(WARN, "there is no place for another robot", values)
+        return Diagnosis(OK, "serving" if working else "ready", values)
 
 
 def create() -> GraphNode:

@@ -1,6 +1,7 @@
 """A graph as a description for `ros2 launch`."""
 
 import sys
+from functools import partial
 from pathlib import Path
 
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
@@ -10,7 +11,9 @@ from launch_ros.actions import Node
 from launch import LaunchContext, LaunchDescription
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.nodes.arguments import check_names, split_arguments
+from nav_wam_ros.nodes.commands import Process
 from nav_wam_ros.nodes.graph import GRAPHS
+from nav_wam_ros.nodes.supervisor import successor_of
 
 
 def describe_launch(name: str) -> LaunchDescription:
@@ -26,16 +29,8 @@ def describe_launch(name: str) -> LaunchDescription:
             typed = split_arguments(context.argv).keys() - {"launch-prefix", "launch-prefix-filter"}
             check_names(typed, graph.arguments)
         values = context.launch_configurations
-        return [
-            Node(
-                executable=process.command[0],
-                arguments=process.command[1:],
-                exec_name=process.name,
-                output="screen",
-                on_exit=_end_graph,
-            )
-            for process in graph.describe({n: values[n] for n in graph.arguments if values[n]})
-        ]
+        given = {name: values[name] for name in graph.arguments if values[name]}
+        return [_node(process) for process in graph.describe(given)]
 
     declarations = [
         DeclareLaunchArgument(argument, default_value="", description=graph.help(argument))
@@ -44,9 +39,24 @@ def describe_launch(name: str) -> LaunchDescription:
     return LaunchDescription([*declarations, OpaqueFunction(function=start)])
 
 
-def _end_graph(event: ProcessExited, context: LaunchContext) -> Shutdown | None:
+def _node(process: Process) -> Node:
+    return Node(
+        executable=process.command[0],
+        arguments=process.command[1:],
+        exec_name=process.name,
+        output="screen",
+        additional_env=process.environment,
+        on_exit=partial(_on_exit, process),
+    )
+
+
+def _on_exit(
+    process: Process, event: ProcessExited, context: LaunchContext
+) -> Node | Shutdown | None:
     if context.is_shutdown:
         return None
+    if successor := successor_of(process, event.returncode):
+        return _node(successor)
     if event.returncode:
         # An exception is the only way to make launch exit with an error status.
         raise NavWamError(f"{event.process_name} ended with status {event.returncode}")

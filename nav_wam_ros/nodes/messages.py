@@ -1,6 +1,7 @@
 """Between ROS messages and the types of `core`."""
 
 import array
+import io
 import math
 
 import numpy as np
@@ -9,7 +10,7 @@ from geometry_msgs.msg import Point, Pose, Quaternion, Twist, Vector3
 from sensor_msgs.msg import CompressedImage
 
 from nav_wam_ros import msg
-from nav_wam_ros.camera.images import decode_jpeg, encode_jpeg
+from nav_wam_ros.camera.images import decode_jpeg, encode_jpeg, open_image
 from nav_wam_ros.core.controller import Velocity
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.geometry import Array
@@ -17,10 +18,12 @@ from nav_wam_ros.core.plan import Answer, PhotoTask, Place, Plan, Target, Task
 from nav_wam_ros.core.projection import Pixels, Projection, Strip
 from nav_wam_ros.core.status import describe
 from nav_wam_ros.drawing.annotation import Annotation, ChunkState
-from nav_wam_ros.srv import Tick
 
 ODOMETRY_FRAME = "odom"
 """The name of the odometry frame where no odometry message gives one."""
+
+MAX_VIEWS_BYTES = 2_000_000
+MAX_FORESIGHT_BYTES = 1_000_000
 
 
 def seconds(stamp: Time) -> float:
@@ -60,11 +63,11 @@ def jpeg_message(jpeg: bytes) -> CompressedImage:
     return CompressedImage(format="jpeg", data=array.array("B", jpeg))
 
 
-def views_message(strip: Strip) -> msg.Views:
+def views_message(strip: Strip, quality: int = 90) -> msg.Views:
     """A strip as JPEG. The caller stamps it."""
     projection = strip.projection
     return msg.Views(
-        image=jpeg_message(encode_jpeg(strip.pixels)),
+        image=jpeg_message(encode_jpeg(strip.pixels, quality)),
         width=projection.width,
         top=projection.top,
         bottom=projection.bottom,
@@ -74,13 +77,16 @@ def views_message(strip: Strip) -> msg.Views:
 def read_views(views: msg.Views) -> Strip:
     """The strip in a message, checked against the projection that it claims."""
     projection = Projection(views.width, views.top, views.bottom)
-    pixels = decode_jpeg(views.image.data.tobytes())
-    if pixels.shape[:2] != (projection.height, projection.width):
-        raise NavWamError(
-            f"the views are {pixels.shape[1]}x{pixels.shape[0]}, "
-            f"but their projection is {projection.width}x{projection.height}"
-        )
-    return Strip(pixels, projection)
+    if len(views.image.data) > MAX_VIEWS_BYTES:
+        raise NavWamError(f"the views may have at most {MAX_VIEWS_BYTES} bytes")
+    data = views.image.data.tobytes()
+    with open_image(io.BytesIO(data)) as image:
+        if (image.format, *image.size) != ("JPEG", projection.width, projection.height):
+            raise NavWamError(
+                f"the views are a {image.format} of {image.width}x{image.height}, "
+                f"but their projection is {projection.width}x{projection.height}"
+            )
+    return Strip(decode_jpeg(data), projection)
 
 
 def foresight_message(frames: Pixels) -> msg.Foresight:
@@ -93,7 +99,11 @@ def read_foresight(foresight: msg.Foresight) -> Pixels | None:
     """The inverse of `foresight_message`, or None for an empty message."""
     if not foresight.count:
         return None
-    return np.stack(np.split(decode_jpeg(foresight.jpeg.tobytes()), foresight.count, axis=1))
+    data = foresight.jpeg.tobytes()
+    with open_image(io.BytesIO(data)) as image:
+        if image.format != "JPEG" or image.width % foresight.count or max(image.size) > 4096:
+            raise NavWamError(f"the foresight is not {foresight.count} small JPEG views in a row")
+    return np.stack(np.split(decode_jpeg(data), foresight.count, axis=1))
 
 
 def target_message(target: Target | None) -> msg.Target:
@@ -120,9 +130,9 @@ def read_target(target: msg.Target) -> Target | None:
     return Place(*seen, target.heading, target.keyframe) if target.is_place else Target(*seen)
 
 
-def answer_message(answer: Answer) -> Tick.Response:
-    """The policy's answer as a response."""
-    response = Tick.Response(
+def answer_message(answer: Answer) -> msg.Reply:
+    """The policy's answer as a message. The caller says what it answers."""
+    response = msg.Reply(
         target=target_message(answer.target),
         discrepancy=float(answer.discrepancy),
         threshold=float(answer.threshold),
@@ -133,7 +143,7 @@ def answer_message(answer: Answer) -> Tick.Response:
     return response
 
 
-def read_answer(response: Tick.Response) -> Answer:
+def read_answer(response: msg.Reply) -> Answer:
     """The inverse of `answer_message`."""
     target = read_target(response.target)
     plan = Plan(_poses(response.waypoints), target, response.arrived)

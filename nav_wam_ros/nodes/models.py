@@ -7,7 +7,7 @@ from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.plan import TickPolicy
 from nav_wam_ros.nodes.settings import DEFAULT_MODELS
 from nav_wam_ros.nodes.worker import Worker
-from nav_wam_ros.policies.locate import Family
+from nav_wam_ros.policies.locate import Family, fingerprint
 
 
 class Models:
@@ -16,7 +16,20 @@ class Models:
     def __init__(self, load: Callable[[str], TickPolicy], name: str, family: Family) -> None:
         self._load, self._worker = load, Worker()
         self._loaded = {family: load(name)}
+        self.names = {**DEFAULT_MODELS, family: name}
+        self._known = {word for one in self.names.values() for word in (one, fingerprint(one))}
         self._loading: dict[Family, Future[TickPolicy]] = {}
+
+    def check(self, expected: str) -> None:
+        """Refuse a robot that expects a model, by its name or fingerprint, which is not served."""
+        if expected and expected not in self._known:
+            served = " and ".join(self.names.values())
+            raise NavWamError(f"the robot's model ({expected}) is not served here; {served} are")
+
+    @property
+    def loaded(self) -> list[TickPolicy]:
+        """The policies that are in memory."""
+        return list(self._loaded.values())
 
     def get(self, family: Family) -> TickPolicy | None:
         """The family's policy, or None while it loads. After a failure it is tried afresh."""

@@ -1,86 +1,92 @@
-"""The inference node's side of its services."""
+"""Which robots the inference node serves, and whether it agrees with them."""
 
-import math
+import re
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import partial
 
 from nav_wam_ros.core.errors import NavWamError
-from nav_wam_ros.core.plan import AnyTask, Foreseer, PhotoTask, Task, TickPolicy
-from nav_wam_ros.nodes.foresight import ForesightPainter
-from nav_wam_ros.nodes.handover import read_photos
-from nav_wam_ros.nodes.messages import answer_message, read_views
+from nav_wam_ros.core.projection import Projection
+from nav_wam_ros.msg import Query
+from nav_wam_ros.nodes.graph import REPLIES
+from nav_wam_ros.nodes.handover import PROTOCOL
 from nav_wam_ros.nodes.models import Models
-from nav_wam_ros.srv import Prepare, Tick
+from nav_wam_ros.nodes.session import Session
+from nav_wam_ros.srv import Prepare
 
-LEASE = 3.0
-"""Seconds after its last answer for which the policies are kept for one executor."""
+MEMORY = 65.0
+"""Seconds for which a silent robot is remembered: more than any `fault_timeout`."""
 
+LEASE = 5.0
+"""Seconds of silence after which its place may go to another, if there is no other place."""
 
-@dataclass
-class _Job:
-    """The goal `number` of `client`. It has a `task` and a `policy` once it is prepared."""
-
-    client: str
-    number: int
-    photos: list[bytes] = field(default_factory=list)
-    task: AnyTask | None = None
-    policy: TickPolicy | None = None
-    started: bool = False
+_REPLY_TOPIC = re.compile(rf"(/[A-Za-z_]\w{{0,99}}){{0,20}}/{REPLIES}", re.ASCII)
+"""So that nobody can make the node publish on a topic that means something else."""
 
 
 class PolicyServer:
-    """Lends the policies, which remember their goal, to one executor at a time."""
+    """Keeps up to `max_robots` sessions, by their robots' secret names."""
 
     def __init__(
-        self, models: Models, painter: ForesightPainter, clock: Callable[[], float] = time.monotonic
+        self,
+        models: Models,
+        max_robots: int,
+        open_session: Callable[[str], Session],
+        close_session: Callable[[Session], None],
+        clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self._models, self._painter, self._clock = models, painter, clock
-        self._job = _Job("", -1)
-        self._answered = -math.inf
-        self._afterwards: Callable[[], None] | None = None
+        self.sessions: dict[str, Session] = {}
+        self._models, self._max_robots, self._clock = models, max_robots, clock
+        self._open, self._close = open_session, close_session
 
     def prepare(self, request: Prepare.Request) -> Prepare.Response:
-        """Take a part of a goal. It replaces the last goal, unless that is another robot's."""
-        if request.client != self._job.client and self._clock() - self._answered < LEASE:
-            raise NavWamError("it is serving another robot")
-        photos = read_photos(request)
-        if (request.client, request.goal) != (self._job.client, self._job.number):
-            self._job = _Job(request.client, request.goal)
-        job, self._answered = self._job, self._clock()
-        if request.offset == len(job.photos):
-            job.photos += photos
-        job.policy = self._models.get("uninav" if request.photo_count else "unitrack")
-        robot = request.camera_height, request.max_speed
-        if not request.photo_count:
-            job.task = Task(request.instruction, request.distance, *robot)
-        elif len(job.photos) == request.photo_count:
-            job.task = PhotoTask(tuple(job.photos), *robot)
-        return Prepare.Response(received=len(job.photos), ready=bool(job.task and job.policy))
+        """Connect a robot, or hear from it again, and take what it says of its goal."""
+        try:
+            self._check_agreement(request)
+        except NavWamError as error:
+            return Prepare.Response(error=str(error), mismatch=True)
+        try:
+            session = self.sessions.get(request.client) or self._admit(request)
+            session.heard = self._clock()
+            return session.prepare(request, self._models)
+        except NavWamError as error:
+            return Prepare.Response(error=str(error))
 
-    def answer(self, request: Tick.Request) -> Tick.Response:
-        """The response about one image. A request that cannot be served changes nothing."""
-        began, job = self._clock(), self._job
-        if (request.client, request.goal) != (job.client, job.number) or not (
-            job.task and job.policy
-        ):
-            raise NavWamError("it has restarted, or has served another robot since")
-        strip = read_views(request.views)
-        if not job.started:
-            job.policy.start(job.task)
-            job.started = True
-        answer = job.policy.tick(strip, request.horizon)
-        response = answer_message(answer)
-        response.foresight = self._painter.take(job)
-        if request.foresight and answer.plan and answer.target and isinstance(job.policy, Foreseer):
-            self._afterwards = partial(self._painter.begin, job.policy, job)
-        self._answered = self._clock()
-        response.inference_time = self._answered - began
-        return response
+    def ask(self, query: Query) -> None:
+        """Take an image. A robot that is not known learns so from its next `prepare`."""
+        if session := self.sessions.get(query.client):
+            session.heard = self._clock()
+            session.ask(query)
 
-    def after_answer(self) -> None:
-        """Start what was put off until the response had gone out."""
-        afterwards, self._afterwards = self._afterwards, None
-        if afterwards:
-            afterwards()
+    def collect(self) -> None:
+        """Send the answers that are finished."""
+        for session in self.sessions.values():
+            session.collect()
+
+    def forget_the_silent(self, silence: float = MEMORY, most: int | None = None) -> None:
+        """Close the sessions, or the `most` oldest, that have been silent for `silence` seconds."""
+        for client in sorted(self.sessions, key=lambda one: self.sessions[one].heard)[:most]:
+            if self._clock() - self.sessions[client].heard > silence:
+                self._close(self.sessions.pop(client))
+
+    def _check_agreement(self, request: Prepare.Request) -> None:
+        if request.protocol != PROTOCOL:
+            raise NavWamError(
+                f"the robot speaks protocol {request.protocol} and the server {PROTOCOL}: "
+                "install the same release on both"
+            )
+        self._models.check(request.model[:200])
+        if request.width:
+            for policy in self._models.loaded:
+                policy.check_views(Projection(request.width, request.top, request.bottom))
+
+    def _admit(self, request: Prepare.Request) -> Session:
+        if not (0 < len(request.client) <= 64 and len(request.replies) <= 200):
+            raise NavWamError("the robot's name is empty, or it or its topic is too long")
+        if not _REPLY_TOPIC.fullmatch(request.replies):
+            raise NavWamError(f"replies go to a topic that ends in {REPLIES}")
+        if len(self.sessions) >= self._max_robots:
+            self.forget_the_silent(LEASE, most=1)
+        if len(self.sessions) >= self._max_robots:
+            raise NavWamError(f"it already serves {self._max_robots} robots: raise its max_robots")
+        self.sessions[request.client] = self._open(request.replies)
+        return self.sessions[request.client]

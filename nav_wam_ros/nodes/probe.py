@@ -12,6 +12,7 @@ from nav_wam_ros.camera.viewfinder import Viewfinder
 from nav_wam_ros.core.projection import Strip
 from nav_wam_ros.msg import Capture
 from nav_wam_ros.nodes.messages import read_pose, read_views
+from nav_wam_ros.nodes.packer import Packer
 from nav_wam_ros.nodes.process import NEWEST, GraphNode, run_node
 from nav_wam_ros.nodes.topic_source import TopicSource
 
@@ -30,6 +31,8 @@ class Heard:
     frames: list[float] = field(default_factory=list)
     strip: Strip | None = None
     camera_topic: str = ""
+    odometry_topic: str = ""
+    command_topic: str = ""
     complaint: str = ""
     command_types: set[str] = field(default_factory=set)
     topics: dict[str, list[str]] = field(default_factory=dict)
@@ -39,7 +42,7 @@ class _Probe(GraphNode):
     def __init__(self, heard: Heard, viewfinder: Viewfinder | None) -> None:
         super().__init__("doctor")
         self._heard, self._began = heard, time.monotonic()
-        self._camera = viewfinder and TopicSource(self, viewfinder, self._on_capture)
+        self._camera = viewfinder and TopicSource(self, viewfinder, Packer(), self._on_capture)
         self.create_subscription(Odometry, "odom", self._on_odometry, NEWEST)
         self.every(0.2, self._check)
 
@@ -53,7 +56,10 @@ class _Probe(GraphNode):
 
     def _check(self) -> None:
         heard = self._heard
-        listeners = self.get_subscriptions_info_by_topic(self.resolve_topic_name("cmd_vel"))
+        heard.odometry_topic, heard.command_topic = map(
+            self.resolve_topic_name, ("odom", "cmd_vel")
+        )
+        listeners = self.get_subscriptions_info_by_topic(heard.command_topic)
         heard.command_types = {listener.topic_type for listener in listeners}
         counts = [len(heard.odometry), len(heard.frames) if self._camera else _ENOUGH]
         complete = heard.command_types and min(counts) >= _ENOUGH
@@ -70,10 +76,11 @@ def middleware() -> str:
     return f"{get_rmw_implementation_identifier()}, domain {os.environ.get('ROS_DOMAIN_ID') or 0}"
 
 
-def probe(namespace: str, viewfinder: Viewfinder | None) -> Heard:
+def probe(namespace: str, viewfinder: Viewfinder | None, remaps: list[str]) -> Heard:
     """Listen in `namespace` for a few seconds; with a `viewfinder`, to the camera's topic too."""
     heard = Heard()
     arguments = ["--ros-args", "-r", f"__ns:={namespace}", "--log-level", "fatal"]
+    arguments += [word for remap in remaps for word in ("-r", remap)]
     run_node("nav-wam", lambda: _Probe(heard, viewfinder), arguments=arguments)
     if not heard.topics:
         raise KeyboardInterrupt

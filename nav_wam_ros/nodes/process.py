@@ -5,18 +5,28 @@ import signal
 import sys
 import time
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import Field, fields, replace
+from functools import cached_property
+from typing import Any
 
 import rclpy
-from rcl_interfaces.msg import ParameterDescriptor
+from rcl_interfaces.msg import (
+    FloatingPointRange,
+    IntegerRange,
+    ParameterDescriptor,
+    SetParametersResult,
+)
 from rclpy.clock import Clock, ClockType
+from rclpy.exceptions import ParameterException
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.nodes.arguments import Group
+from nav_wam_ros.nodes.diagnostics import PERIOD, Diagnostics
 from nav_wam_ros.nodes.supervisor import STOP_SIGNALS
 from nav_wam_ros.nodes.worker import exit_if_working
 
@@ -30,6 +40,28 @@ DISCOVERY_TIME = 2.0
 """Seconds that a node listens for another that already does its job."""
 
 
+def _describe(field: "Field[Any]") -> ParameterDescriptor:
+    about = ParameterDescriptor(
+        description=field.metadata["description"], read_only=not field.metadata["live"]
+    )
+    if choices := field.metadata["choices"]:
+        about.additional_constraints = f"one of {', '.join(choices)}"
+    if within := field.metadata["within"]:
+        low, high = map(type(field.default), within)
+        if isinstance(field.default, float):
+            about.floating_point_range = [FloatingPointRange(from_value=low, to_value=high)]
+        else:
+            about.integer_range = [IntegerRange(from_value=low, to_value=high, step=1)]
+    return about
+
+
+def _keep_the_clock(parameters: list[Parameter]) -> SetParametersResult:
+    """rclpy declares use_sim_time itself, and it cannot be made read-only afterwards."""
+    if any(parameter.name == "use_sim_time" for parameter in parameters):
+        return SetParametersResult(successful=False, reason="use_sim_time is fixed at the start")
+    return SetParametersResult(successful=True)
+
+
 class GraphNode(Node):
     """A node of ours. It sets `done` to end its process, and the graph with it."""
 
@@ -39,16 +71,39 @@ class GraphNode(Node):
         self._closing: tuple[Callable[[], None], float] = (lambda: None), 0.0
         self._created = time.monotonic()
         self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
+        clock = self.describe_parameter("use_sim_time")
+        clock.description = "Take time from /clock"
+        self.set_descriptor("use_sim_time", clock)
+        self.add_on_set_parameters_callback(_keep_the_clock)
+
+    @cached_property
+    def diagnostics(self) -> Diagnostics:
+        """The node's entry on /diagnostics, which is published from its first use on."""
+        diagnostics = Diagnostics(self)
+        self.every(PERIOD, diagnostics.publish)
+        return diagnostics
 
     def settings(self, group: type[Group]) -> Group:
-        """Declare `group` as read-only parameters, and give their checked values."""
+        """Declare `group` as parameters, and give their checked values."""
         for field in fields(group):
             if not self.has_parameter(field.name):
-                about = ParameterDescriptor(
-                    description=field.metadata["description"], read_only=True
-                )
-                self.declare_parameter(field.name, field.default, about)
+                self.declare_parameter(field.name, field.default, _describe(field))
         return group(**{f.name: self.get_parameter(f.name).value for f in fields(group)})
+
+    def on_change(self, group: type[Group], apply: Callable[[Group], None]) -> None:
+        """Call back with the new values whenever `live` settings of `group` are set and valid."""
+
+        def change(parameters: list[Parameter]) -> SetParametersResult:
+            names = {field.name for field in fields(group)}
+            if changes := {one.name: one.value for one in parameters if one.name in names}:
+                try:
+                    apply(replace(self.settings(group), **changes))
+                except (NavWamError, TypeError) as error:
+                    return SetParametersResult(successful=False, reason=str(error))
+                self.get_logger().info(f"parameters changed: {changes}")
+            return SetParametersResult(successful=True)
+
+        self.add_on_set_parameters_callback(change)
 
     def every(self, period: float, callback: Callable[[], None]) -> None:
         """Call back every `period` seconds of a steady clock, whatever ROS time does."""
@@ -103,7 +158,7 @@ def run_node(
     status = 0
     try:
         create().run(parent)
-    except (NavWamError, OSError, ModuleNotFoundError) as error:
+    except (NavWamError, OSError, ModuleNotFoundError, ParameterException) as error:
         print(f"{name}:", *str(error).splitlines(), file=sys.stderr)
         status = 1
     finally:

@@ -2,12 +2,13 @@
 
 import array
 import math
+from collections.abc import Callable
 
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path
 from std_msgs.msg import Header
 
+from nav_wam_ros.core.controller import STILL
 from nav_wam_ros.core.executor import Command, Executor
 from nav_wam_ros.core.gate import Chunk, Request
 from nav_wam_ros.core.geometry import Array
@@ -15,6 +16,7 @@ from nav_wam_ros.core.plan import PhotoTask
 from nav_wam_ros.core.status import Reason, State, describe
 from nav_wam_ros.drawing.annotation import Annotation
 from nav_wam_ros.msg import Foresight, Sight, Status, Views
+from nav_wam_ros.nodes.diagnostics import ERROR, OK, WARN, Diagnosis
 from nav_wam_ros.nodes.graph import SIGHT
 from nav_wam_ros.nodes.messages import ODOMETRY_FRAME, pose_message, sight_message, target_message
 from nav_wam_ros.nodes.policy_client import PolicyClient
@@ -30,14 +32,17 @@ class Reporter:
     `has_odometry` says whether that image's pose was measured, and `ended` is as in its Capture.
     """
 
-    def __init__(self, node: GraphNode, core: Executor, policy: PolicyClient) -> None:
+    def __init__(
+        self, node: GraphNode, core: Executor, policy: PolicyClient, now: Callable[[], float]
+    ) -> None:
         self.frame = ODOMETRY_FRAME
         self.image_age = math.nan
         self.has_odometry, self.ended = False, ""
-        self._core, self._policy = core, policy
-        self._name = node.get_fully_qualified_name()
+        self._core, self._policy, self._now = core, policy, now
+        self._last = Command(STILL, State.IDLE, Reason.NONE), Status()
         self._status = node.create_publisher(Status, "status", 10)
-        self._diagnostics = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._diagnostics = node.diagnostics
+        self._diagnostics.source = self._diagnose
         self._plan = node.create_publisher(Path, "plan", 10)
         self._sight = node.create_publisher(Sight, SIGHT, 10)
         self._chunk: Chunk | None = None
@@ -46,7 +51,7 @@ class Reporter:
     def publish_status(self, command: Command, header: Header) -> None:
         """Publish `status`, and the same on /diagnostics."""
         gate = self._core.goal.gate if self._core.goal else None
-        answer, request = (gate.answer, gate.answered) if gate else (None, None)
+        answer = gate.answer if gate else None
         status = Status(
             header=header,
             state=command.state.value,
@@ -55,7 +60,7 @@ class Reporter:
             instruction=describe(gate.task) if gate else "",
             target=target_message(answer.target if answer else None),
             replanned=bool(answer and answer.plan),
-            horizon=request.horizon if request else 0,
+            horizon=gate.horizon if gate else 0,
             wac_discrepancy=answer.discrepancy if answer else math.nan,
             wac_threshold=answer.threshold if answer else math.nan,
             inference_time=self._policy.inference_time,
@@ -63,14 +68,27 @@ class Reporter:
             image_age=self.image_age,
         )
         self._status.publish(status)
-        trouble = DiagnosticStatus.ERROR if command.state is State.IDLE else DiagnosticStatus.WARN
-        diagnosis = DiagnosticStatus(
-            level=DiagnosticStatus.OK if command.reason in _ORDINARY_ENDS else trouble,
-            name=self._name,
-            message=status.stop_reason or status.state,
-            values=[KeyValue(key=key, value=str(getattr(status, key))) for key in _DIAGNOSED],
-        )
-        self._diagnostics.publish(DiagnosticArray(header=header, status=[diagnosis]))
+        self._last = command, status
+        self._diagnostics.publish()
+
+    def _diagnose(self) -> Diagnosis:
+        command, status = self._last
+        faults = [
+            f for f in self._core.faults(self._now()) if f is not Reason.INFERENCE_UNAVAILABLE
+        ]
+        troubles = [*filter(None, [self._policy.trouble]), *(fault.text for fault in faults)]
+        values = {key: getattr(status, key) for key in _DIAGNOSED}
+        values |= {"faults": "; ".join(troubles), "server": self._policy.server}
+        if goal := self._core.goal:
+            values |= {"images_sent": goal.gate.asked, "answers": goal.gate.answers}
+        idle = command.state is State.IDLE
+        if command.reason not in _ORDINARY_ENDS:
+            return Diagnosis(ERROR if idle else WARN, status.stop_reason, values)
+        if idle and troubles:
+            return Diagnosis(
+                ERROR if Reason.WRONG_COMMAND_TYPE in faults else WARN, values["faults"], values
+            )
+        return Diagnosis(OK, status.stop_reason or status.state, values)
 
     def note_answer(self, request: Request, views: Views, foresight: Foresight) -> None:
         """Keep an answered image, and any foresight that came with it, until it takes effect."""

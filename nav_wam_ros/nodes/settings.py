@@ -20,7 +20,8 @@ GOAL_FILE = Path("goal.jpg")
 """Where the simulator's image-goal scene saves its photo, if that name is free."""
 
 
-def _check_ros_name(setting_name: str, name: str) -> None:
+def check_ros_name(setting_name: str, name: str) -> None:
+    """Refuse a setting whose value is not a topic's or a namespace's name."""
     if not re.fullmatch(r"(/?[A-Za-z_]\w*)(/[A-Za-z_]\w*)*", name, re.ASCII) or len(name) > 100:
         raise NavWamError(
             f"{setting_name} must be a short ROS name of letters, digits, _ and /, not {name!r}"
@@ -77,6 +78,31 @@ class RobotSettings(Settings):
     def first_goal(self) -> dict[str, str]:
         """The field of the start-up goal, if there is one."""
         return goal_fields(self)
+
+
+@dataclass(frozen=True)
+class LinkSettings(Settings):
+    """What a graph tells its executor about the inference node, and about itself."""
+
+    server: str = setting("", "The inference node's name; by default the nearest inference/tick")
+    expected_model: str = setting("", "The fingerprint of a model that it must have")
+    restarted: bool = setting(False, "This executor replaces one that was killed")
+
+
+@dataclass(frozen=True)
+class BitrateSettings(Settings):
+    """How much of the network the views may take."""
+
+    max_bitrate: float = setting(
+        0.0, "For the views sent to the policy (Mbit/s); 0 for no limit", (0.0, 100.0), live=True
+    )
+
+
+@dataclass(frozen=True)
+class ServerSettings(Settings):
+    """How many executors an inference node takes."""
+
+    max_robots: int = setting(8, "How many robots may be connected at once", (1, 64))
 
 
 def goal_fields(holder: object) -> dict[str, str]:
@@ -161,11 +187,14 @@ class LaunchSettings(Settings):
     namespace: str = setting("", "The namespace of every node, topic and action")
     params_file: str = setting("", "A ROS parameter file; arguments take precedence over it")
     use_sim_time: bool = setting(False, "Stamp messages from /clock")
+    enclave: str = setting("", "With SROS2, each node runs in the enclave of its name under this")
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.namespace.strip("/"):
-            _check_ros_name("namespace", self.namespace.rstrip("/"))
+            check_ros_name("namespace", self.namespace.rstrip("/"))
+        if self.enclave.strip("/"):
+            check_ros_name("enclave", self.enclave.rstrip("/"))
 
 
 @dataclass(frozen=True)
@@ -175,9 +204,12 @@ class GraphSettings(Settings):
     inference: str = setting(
         "local", "remote: use inference_server.launch.py", choices=("local", "remote")
     )
-    server: str = setting("inference/tick", "The service of a remote inference node")
+    server: str = setting(
+        "", "A remote node's inference/tick; by default in this namespace, or else the root"
+    )
     rviz: bool = setting(False, "Open RViz")
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _check_ros_name("server", self.server)
+        if self.server:
+            check_ros_name("server", self.server)

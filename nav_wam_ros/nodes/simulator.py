@@ -25,6 +25,7 @@ from nav_wam_ros.evaluation.drivers import PROJECTION
 from nav_wam_ros.evaluation.episode import Film
 from nav_wam_ros.msg import Capture, Pace, Sight
 from nav_wam_ros.nodes import messages
+from nav_wam_ros.nodes.diagnostics import OK, WARN, Diagnosis
 from nav_wam_ros.nodes.filming import Replay
 from nav_wam_ros.nodes.graph import CAPTURE, PACE, SIGHT
 from nav_wam_ros.nodes.joystick import Joystick
@@ -83,6 +84,13 @@ class SimulatorNode(GraphNode):
         self._tick, self._pace = 0, Pace()
         self._restart()
         self._publish()
+        self.diagnostics.source = self._diagnose
+
+    def _diagnose(self) -> Diagnosis:
+        values = {"seed": self._episode.seed, "time": round(self._sim.time, 1)}
+        if self._sim.collided:
+            return Diagnosis(WARN, "the robot has collided", values)
+        return Diagnosis(OK, "playing" if self._pace.playing else "waiting for a goal", values)
 
     def _offer_photo(self, photo: bytes, scene: SceneSettings) -> Path:
         self.create_publisher(CompressedImage, "sim/goal_image", LATEST).publish(

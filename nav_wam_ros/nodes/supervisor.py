@@ -1,4 +1,4 @@
-"""Runs a graph's processes without `ros2 launch`. When one ends, all do."""
+"""Runs a graph's processes without `ros2 launch`. When one ends for good, all do."""
 
 import os
 import queue
@@ -29,41 +29,41 @@ def require_ros() -> None:
         raise NavWamError("this command needs ROS 2 and the built package: use scripts/run")
 
 
-def isolated_environment(domain: int) -> dict[str, str]:
-    """This environment, but with ROS in `domain` and kept to this machine."""
-    elsewhere = ("ROS_DISCOVERY_SERVER", "ROS_STATIC_PEERS")
-    environment = {name: value for name, value in os.environ.items() if name not in elsewhere}
-    environment |= {"ROS_DOMAIN_ID": str(domain), "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
-    if environment.get("ROS_DISTRO") == "humble":
-        environment["ROS_LOCALHOST_ONLY"] = "1"
-    return environment
-
-
 def run_graph(processes: Sequence[Process], environment: Mapping[str, str] | None = None) -> int:
-    """Run until a signal comes or a node ends. The status is 0 unless that node failed.
+    """Run until a signal comes or a node ends for good. The status is 0 unless that node failed.
 
     The nodes write to stderr only.
     """
-    ended: queue.SimpleQueue[tuple[str, int]] = queue.SimpleQueue()
+    ended: queue.SimpleQueue[tuple[Process | None, int]] = queue.SimpleQueue()
     children: list[subprocess.Popen[bytes]] = []
 
-    def watch(name: str, child: "subprocess.Popen[bytes]") -> None:
-        ended.put((name, child.wait()))
+    def start(process: Process) -> None:
+        changed = {**(environment or os.environ), **process.environment}
+        child = subprocess.Popen(process.command, env=changed, stdout=sys.__stderr__)
+        children.append(child)
+        threading.Thread(target=lambda: ended.put((process, child.wait())), daemon=True).start()
 
-    handlers = {n: signal.signal(n, lambda *_: ended.put(("", 0))) for n in STOP_SIGNALS}
+    handlers = {n: signal.signal(n, lambda *_: ended.put((None, 0))) for n in STOP_SIGNALS}
     try:
         for process in processes:
-            child = subprocess.Popen(process.command, env=environment, stdout=sys.__stderr__)
-            children.append(child)
-            threading.Thread(target=watch, args=(process.name, child), daemon=True).start()
-        name, status = ended.get()
+            start(process)
+        while True:
+            last, status = ended.get()
+            if last and status < 0:
+                died = f"the {last.name} node died: {signal.strsignal(-status)}"
+                print("nav-wam:", died, file=sys.stderr)
+            if not (successor := last and successor_of(last, status)):
+                return 1 if status else 0
+            start(successor)
     finally:
         _stop(children)
         for number, handler in handlers.items():
             signal.signal(number, handler)
-    if status < 0:
-        print(f"nav-wam: the {name} node died: {signal.strsignal(-status)}", file=sys.stderr)
-    return 1 if status else 0
+
+
+def successor_of(process: Process, status: int) -> Process | None:
+    """What takes over from a process that ended with `status`, unless it was asked to end."""
+    return process.successor if status < 0 and -status not in STOP_SIGNALS else None
 
 
 def _stop(children: Sequence["subprocess.Popen[bytes]"]) -> None:

@@ -15,9 +15,13 @@ from nav_wam_ros.camera.pacing import Pacer
 from nav_wam_ros.camera.viewfinder import Viewfinder
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.msg import Capture
+from nav_wam_ros.nodes.diagnostics import ERROR, Diagnosis
 from nav_wam_ros.nodes.images import read_image
-from nav_wam_ros.nodes.messages import seconds, views_message
+from nav_wam_ros.nodes.messages import seconds
+from nav_wam_ros.nodes.packer import Packer
 from nav_wam_ros.nodes.process import GraphNode
+
+MAX_FRAME_BYTES = 128_000_000
 
 _VIDEO_FORMATS = ("h264", "h265", "hevc")
 """Some drivers send these as compressed images, beside the decoded frames."""
@@ -30,6 +34,9 @@ _LOSSY_RAW = (
     "if none arrives, publish it reliably or as {0}/compressed"
 )
 
+_FORGIVEN = 10.0
+"""Seconds of good frames after which a complaint is forgotten."""
+
 _FOREIGN_CLOCK = 10.0
 """A stamp that is this many seconds from our clock is taken to come from another."""
 
@@ -41,14 +48,18 @@ class TopicSource:
     """
 
     def __init__(
-        self, node: GraphNode, viewfinder: Viewfinder, publish: Callable[[Capture], None]
+        self,
+        node: GraphNode,
+        viewfinder: Viewfinder,
+        pack: Packer,
+        publish: Callable[[Capture], None],
     ) -> None:
-        self._node, self._viewfinder, self._publish = node, viewfinder, publish
+        self._node, self._viewfinder, self._pack, self._publish = node, viewfinder, pack, publish
         self.topic = "dual_fisheye/image" if viewfinder.settings.fisheye else "panorama"
         self._kinds = {self.topic: Image, f"{self.topic}/compressed": CompressedImage}
         self._subscriptions: dict[str, Subscription] = {}
         self._pacer = Pacer()
-        self._last_stamp = 0.0
+        self._last_stamp = self._complained = 0.0
         self.complaint = ""
         node.every(0.2, self._subscribe)
 
@@ -85,6 +96,9 @@ class TopicSource:
         now, received = time.monotonic(), self._node.get_clock().now().to_msg()
         if not self._pacer.is_due(now):
             return
+        if len(data) > MAX_FRAME_BYTES:
+            self._complain(f"ignoring {topic}: a frame may have at most {MAX_FRAME_BYTES} bytes")
+            return
         frame = deserialize_message(data, self._kinds[topic])
         stamp = seconds(frame.header.stamp)
         if (stamp and stamp == self._last_stamp) or getattr(frame, "format", "") in _VIDEO_FORMATS:
@@ -97,15 +111,23 @@ class TopicSource:
                 pixels = read_image(frame, width)
             else:
                 pixels = decode_panorama(frame.data.tobytes(), width)
-            views = views_message(self._viewfinder(pixels))
+            capture = self._pack(self._viewfinder(pixels), pixels)
         except NavWamError as error:
             self._complain(f"ignoring {topic}: {error}")
             return
-        views.image.header.frame_id = frame.header.frame_id
-        views.image.header.stamp = _capture_stamp(frame.header.stamp, received)
-        self._publish(Capture(views=views))
+        self.complaint = "" if now - self._complained > _FORGIVEN else self.complaint
+        capture.views.image.header.frame_id = frame.header.frame_id
+        capture.views.image.header.stamp = _capture_stamp(frame.header.stamp, received)
+        self._publish(capture)
+
+    def diagnose(self) -> Diagnosis:
+        """Whether frames are coming, and why not."""
+        if self._pack.is_flowing:
+            return self._pack.diagnose(f"reading {self.topic}")
+        return Diagnosis(ERROR, self.complaint or f"no new frame is arriving on {self.topic}")
 
     def _complain(self, complaint: str) -> None:
+        self._complained = time.monotonic()
         if complaint != self.complaint:
             self.complaint = complaint
             self._node.get_logger().error(complaint)

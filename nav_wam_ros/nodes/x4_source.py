@@ -5,9 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from nav_msgs.msg import Odometry
-from std_msgs.msg import Header
 
 from nav_wam_ros.camera.settings import X4Settings
 from nav_wam_ros.camera.viewfinder import Viewfinder
@@ -16,10 +14,11 @@ from nav_wam_ros.camera.x4.feed import Feed
 from nav_wam_ros.camera.x4.stabiliser import Stabiliser
 from nav_wam_ros.camera.x4.supervisor import X4
 from nav_wam_ros.msg import Capture
-from nav_wam_ros.nodes.messages import read_pose, seconds, stamp_message, views_message
+from nav_wam_ros.nodes.diagnostics import ERROR, OK, PERIOD, WARN, Diagnosis
+from nav_wam_ros.nodes.messages import read_pose, seconds, stamp_message
+from nav_wam_ros.nodes.packer import Packer
 from nav_wam_ros.nodes.process import NEWEST, GraphNode
 
-_REPORT_PERIOD = 1.0
 _SILENCE = 1.0
 """Seconds without a frame that are a fault, though the driver has named none."""
 
@@ -32,16 +31,16 @@ class X4Source:
         node: GraphNode,
         source: str,
         viewfinder: Viewfinder,
+        pack: Packer,
         publish: Callable[[Capture], None],
     ) -> None:
         self._node, self._settings = node, node.settings(X4Settings)
         self._feed, self._stabiliser = Feed(viewfinder), Stabiliser(self._settings)
-        self._publish = publish
-        self._diagnostics = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._pack, self._publish = pack, publish
         self._said = ""
         self._last_frame: float | None = None
         node.create_subscription(Odometry, "odom", self._on_odometry, NEWEST)
-        node.every(_REPORT_PERIOD, self._report)
+        node.every(PERIOD, self._log_news)
 
         self._camera = X4(source, viewfinder.projection.width)
         self._events: deque[Event] = deque()
@@ -72,8 +71,7 @@ class X4Source:
                 self._on_frame(event)
             else:
                 self._feed.take(event)
-            if self._diagnosis()[1] != self._said:
-                self._report()
+            self._log_news()
 
     def _on_frame(self, frame: Frame) -> None:
         taken = frame.arrived - self._settings.camera_delay
@@ -81,36 +79,32 @@ class X4Source:
         if time.monotonic() - frame.arrived > _SILENCE:
             return
         if strip := self._feed.take(frame, self._stabiliser.lag(taken)):
-            views, self._last_frame = views_message(strip), frame.arrived
+            capture, self._last_frame = self._pack(strip, frame.pixels), frame.arrived
             now = seconds(self._node.get_clock().now().to_msg())
-            views.image.header.stamp = stamp_message(max(now - (time.monotonic() - taken), 0.0))
-            self._publish(Capture(views=views))
+            stamp = stamp_message(max(now - (time.monotonic() - taken), 0.0))
+            capture.views.image.header.stamp = stamp
+            self._publish(capture)
 
-    def _diagnosis(self) -> tuple[bytes, str]:
+    def diagnose(self) -> Diagnosis:
+        """The camera's state, with what is known about it."""
         if self._feed.error:
-            return DiagnosticStatus.ERROR, str(self._feed.error)
-        if self._last_frame is None:
-            return DiagnosticStatus.WARN, "CONNECTING: waiting for the first picture"
-        if time.monotonic() - self._last_frame > _SILENCE:
-            return DiagnosticStatus.ERROR, str(CameraError(Fault.NO_FRAMES))
-        if self._feed.warning:
-            return DiagnosticStatus.WARN, self._feed.warning
-        return DiagnosticStatus.OK, f"STREAMING: in {self._feed.facts['mode']} mode"
+            level, message = ERROR, str(self._feed.error)
+        elif self._last_frame is None:
+            level, message = WARN, "CONNECTING: waiting for the first picture"
+        elif time.monotonic() - self._last_frame > _SILENCE:
+            level, message = ERROR, str(CameraError(Fault.NO_FRAMES))
+        elif self._feed.warning:
+            level, message = WARN, self._feed.warning
+        else:
+            level, message = OK, f"STREAMING: in {self._feed.facts['mode']} mode"
+        return Diagnosis(level, message, self._feed.facts, "Insta360 X4")
 
-    def _report(self) -> None:
-        level, message = self._diagnosis()
+    def _log_news(self) -> None:
+        level, message, *_ = self.diagnose()
         if message != self._said:
             self._said = message
-            if level == DiagnosticStatus.OK:
+            if level == OK:
                 self._node.get_logger().info(message)
             else:
                 self._node.get_logger().warning(message)
-        status = DiagnosticStatus(
-            level=level,
-            name=self._node.get_fully_qualified_name(),
-            message=message,
-            hardware_id="Insta360 X4",
-            values=[KeyValue(key=key, value=str(value)) for key, value in self._feed.facts.items()],
-        )
-        header = Header(stamp=self._node.get_clock().now().to_msg())
-        self._diagnostics.publish(DiagnosticArray(header=header, status=[status]))
+            self._node.diagnostics.publish()

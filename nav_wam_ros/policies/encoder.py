@@ -22,6 +22,7 @@ from nav_wam_ros.policies.runtime import Runtime
 
 COLUMNS = 36
 PATCH_DEGREES = 360 / COLUMNS
+_LEAST_WIDTH = 512
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,14 @@ class BandConfig(Settings):
     feature_width: int = setting(384, "The size of a patch's features", (1, 8192))
     top: float = setting(40.0, "Elevation of the top of the encoded band (degrees)", (10, 70))
     rows: int = setting(10, "Rows of 10° patches in that band", (2, 14))
+
+    def check_views(self, projection: Projection) -> None:
+        """Refuse views that do not cover the band, or are coarser than it."""
+        band_rows(projection, self.top, self.rows, COLUMNS)
+        if projection.width < _LEAST_WIDTH:
+            raise NavWamError(
+                f"the model needs views of {_LEAST_WIDTH} pixels round, not {projection.width}"
+            )
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """From a model's name to its folder, without torch."""
 
+import hashlib
 import re
 from pathlib import Path
 from typing import Literal, get_args
@@ -43,6 +44,20 @@ def locate_model(name: str | Path) -> Path:
         if not (folder / file).is_file():
             raise NavWamError(f"{folder} is not a checkpoint folder: it has no {file}")
     return folder
+
+
+def fingerprint(name: str) -> str:
+    """What tells a model from others on any machine: a hash of its files, or else its name."""
+    folder = shipped_models().get(name, Path(name).expanduser())
+    files = [folder / CONFIG_FILE, folder / WEIGHTS_FILE]
+    if not all(file.is_file() for file in files):
+        return name
+    digest = hashlib.sha256()
+    for file in files:
+        with file.open("rb") as stream:
+            while block := stream.read(1 << 20):
+                digest.update(block)
+    return digest.hexdigest()[:16]
 
 
 def checkpoint_format(family: Family) -> str:

@@ -42,6 +42,16 @@ class Walk:
         """The positions (N, 2) of the samples."""
         return np.array(self.samples)[:, :2]
 
+    def slowed(self, top: float) -> "Walk":
+        """The same walk at no more than `top` m/s."""
+        steps = np.maximum(np.hypot(*np.diff(self.points, axis=0).T) / top, SAMPLE)
+        times = np.concatenate([[0.0], np.cumsum(steps)])
+        clock = np.arange(math.ceil(times[-1] / SAMPLE) + 1) * SAMPLE
+        columns = (
+            np.interp(clock, times, column).tolist() for column in np.transpose(self.samples)
+        )
+        return Walk(tuple(zip(*columns, strict=True)), self.yaw)
+
     def at(self, time: float) -> tuple[float, float, float]:
         """The position and the route's heading at `time`."""
         index, share = divmod(min(max(time, 0.0), self.duration) / SAMPLE, 1.0)

@@ -1,9 +1,10 @@
-"""The executor logic on a scripted clock, where the stop deadlines can be asserted exactly."""
+"""Goals, chunks and timeouts, on the scripted clock of `executor_rig`."""
 
 import math
 
 import numpy as np
 import pytest
+from executor_rig import AHEAD, GO, NOBODY, PERSON, STEP, TASK, VALID, Rig, agreeable
 
 from nav_wam_ros.core.controller import STILL
 from nav_wam_ros.core.errors import NavWamError
@@ -13,88 +14,28 @@ from nav_wam_ros.core.plan import HORIZONS, TICK, WAYPOINTS, Answer, Plan, Targe
 from nav_wam_ros.core.settings import ExecutorSettings
 from nav_wam_ros.core.status import GoalRefusedError, Reason, State
 
-TASK = Task("follow the man in the red top")
-PERSON = Target(0.0, 3.0, 0.9)
-AHEAD = np.arange(1, WAYPOINTS + 1)[:, None] * np.array([TICK, 0.0, 0.0])
-GO = Answer(Plan(AHEAD, PERSON, False), PERSON)
-VALID = Answer(None, PERSON)
-NOBODY = Answer(Plan(0 * AHEAD, None, False), None)
-STEP = TICK / 10
-
-
-def agreeable(request):
-    return VALID if 0 < request.horizon < HORIZONS else GO
-
-
-class Rig:
-    """A robot with a camera, odometry and a policy that takes `latency`; each can be cut."""
-
-    def __init__(self, max_duration=0.0, **settings):
-        self.executor = Executor(ExecutorSettings(**settings))
-        self.goal = self.executor.start(TASK, 0.0, max_duration)
-        self.policy, self.latency = agreeable, 0.1
-        self.camera = self.odometry = True
-        self.steps, self.requests, self.reply = 0, [], None
-        self.pose = np.zeros(3)
-        self.command = self.executor.supervise(0.0)
-
-    @property
-    def now(self):
-        return self.steps * STEP
-
-    def step(self):
-        if self.odometry:
-            self.executor.on_odometry(self.pose, self.now)
-        if self.reply and self.now >= self.reply[0]:
-            self.executor.on_answer(*self.reply[1:], self.now)
-            self.reply = None
-        tick = self.steps % 10 == 0
-        if tick and self.camera and (request := self.executor.on_image(self.now, self.now)):
-            self.requests.append(request)
-            answer = self.policy(request)
-            self.reply = self.now + self.latency, request, answer
-        self.command = (self.executor.command if tick else self.executor.supervise)(self.now)
-        self.pose[0] += self.command.velocity.linear * STEP
-        self.steps += 1
-
-    def run(self, seconds):
-        for _ in range(round(seconds / STEP)):
-            self.step()
-        return self
-
-    def time_until(self, condition):
-        start = self.now
-        while not condition():
-            assert self.now < start + 200
-            self.step()
-        return self.now - start
-
-    def time_to_stop(self):
-        assert self.command.velocity.linear > 0.5
-        return self.time_until(lambda: self.command.velocity == STILL)
-
 
 def test_a_chunk_is_kept_for_four_ticks_while_answers_agree():
     rig = Rig().run(3.0)
-    assert [request.horizon for request in rig.requests[:9]] == [0, 1, 2, 3, 4, 1, 2, 3, 4]
-    assert [request.first for request in rig.requests[:3]] == [True, False, False]
+    assert rig.horizons[:9] == [0, 1, 2, 3, 4, 1, 2, 3, 4]
+    assert [request.number for request in rig.requests[:3]] == [1, 2, 3]
     assert rig.command.state is State.DRIVING
     assert rig.command.velocity.linear == pytest.approx(1.0)
 
 
 def test_a_chunk_is_not_kept_for_a_fifth_tick_whatever_the_policy_says():
     rig = Rig()
-    rig.policy = lambda request: VALID if request.horizon else GO
+    rig.policy = lambda horizon: VALID if horizon else GO
     rig.time_until(lambda: rig.command.reason is Reason.PLAN_INVALID)
-    assert rig.requests[-1].horizon == HORIZONS
+    assert rig.horizons[-1] == HORIZONS
     assert rig.command.velocity == STILL
 
 
 def test_the_horizon_counts_the_images_that_a_slow_policy_skipped():
     rig = Rig()
-    rig.latency = 1.3 * TICK
+    rig.latency = 1.2 * TICK
     rig.run(3.0)
-    assert [request.horizon for request in rig.requests[:5]] == [0, 2, 4, 2, 4]
+    assert rig.horizons[:8] == [0, 1, 2, 3, 4, 2, 3, 4]
     assert rig.command.state is State.DRIVING
 
 
@@ -102,11 +43,11 @@ def test_a_chunk_is_anchored_where_its_image_was_taken_even_across_the_yaw_seam(
     executor = Executor()
     goal = executor.start(TASK, 0.0)
     executor.on_odometry(np.array([1.0, 2.0, math.pi - 0.1]), 0.0)
-    executor.on_odometry(np.array([0.0, 2.0, -math.pi + 0.1]), 0.2)
+    executor.on_odometry(np.array([0.6, 2.0, -math.pi + 0.1]), 0.2)
     request = executor.on_image(0.1, 0.2)
-    executor.on_odometry(np.array([-5.0, 7.0, 0.0]), 0.3)
+    executor.on_odometry(np.array([0.4, 2.1, -2.8]), 0.3)
     executor.on_answer(request, GO, 0.3)
-    expected = [[0.5 - row * TICK, 2.0, math.pi] for row in range(WAYPOINTS + 1)]
+    expected = [[0.8 - row * TICK, 2.0, math.pi] for row in range(WAYPOINTS + 1)]
     np.testing.assert_allclose(goal.gate.chunk.path, expected, atol=1e-9)
 
 
@@ -116,7 +57,7 @@ def test_a_chunk_is_anchored_where_its_image_was_taken_even_across_the_yaw_seam(
     [
         ({"camera": False}, Reason.CAMERA_STALE, 0.7),
         ({"odometry": False}, Reason.ODOMETRY_STALE, 0.7),
-        ({"latency": math.inf}, Reason.PLAN_LATE, 1.0 + 2 * STEP),
+        ({"latency": math.inf}, Reason.PLAN_LATE, 1.0),
     ],
 )
 def test_a_silent_input_stops_the_robot_in_time_and_then_aborts(fault, reason, deadline, phase):
@@ -124,8 +65,7 @@ def test_a_silent_input_stops_the_robot_in_time_and_then_aborts(fault, reason, d
     vars(rig).update(fault)
     assert rig.time_to_stop() <= deadline
     assert (rig.command.state, rig.command.reason) == (State.STOPPED, reason)
-    settings = rig.executor.settings
-    patience = settings.search_timeout if reason is Reason.PLAN_LATE else settings.fault_timeout
+    patience = rig.executor.settings.fault_timeout
     assert rig.time_until(lambda: rig.goal.outcome) == pytest.approx(patience, abs=0.1)
     assert rig.goal.outcome.reason is reason
 
@@ -214,9 +154,9 @@ def test_too_near_forbids_driving_but_not_turning_and_never_aborts():
     rig = Rig().run(7 * TICK)
     rig.policy = lambda _: Answer(Plan(AHEAD + np.array([0, 0.5, 1]), near, False), near)
     assert rig.time_until(lambda: rig.command.velocity.linear == 0.0) <= rig.latency + 2 * STEP
-    rig.run(30.0)
-    assert rig.command.reason is Reason.PERSON_TOO_NEAR
-    assert rig.command.velocity.linear == 0.0 < rig.command.velocity.angular
+    assert rig.run(1.0).command.velocity.linear == 0.0 < rig.command.velocity.angular
+    rig.policy = lambda _: Answer(Plan(0 * AHEAD, near, True), near)
+    assert rig.run(30.0).command.reason is Reason.PERSON_TOO_NEAR
 
 
 @pytest.mark.parametrize("search_time", [2.0, 8.0, 15.0])
@@ -228,21 +168,21 @@ def test_a_slow_search_is_not_driven_on_but_the_next_plan_is(search_time):
     rig.time_until(lambda: rig.goal.began)
     assert (rig.command.velocity, rig.command.reason) == (STILL, Reason.PLAN_LATE)
     assert rig.time_until(lambda: rig.command.velocity != STILL) < 1.0
-    assert rig.requests[1].horizon == HORIZONS
+    assert rig.horizons[1] == HORIZONS
 
 
 @pytest.mark.parametrize(
-    ("answers", "reasons"),
+    ("answers", "reasons", "seconds"),
     [
-        ([NOBODY], {Reason.PERSON_NOT_FOUND}),
-        ([GO], {Reason.PLAN_LATE}),
-        ([GO, NOBODY], {Reason.PLAN_LATE, Reason.PERSON_LOST}),
+        ([NOBODY], {Reason.PERSON_NOT_FOUND}, 20.0),
+        ([GO], {Reason.PLAN_LATE}, 7.0),
+        ([GO, NOBODY], {Reason.PLAN_LATE, Reason.PERSON_LOST}, 20.0),
     ],
 )
-def test_searching_does_not_go_on_for_ever(answers, reasons):
+def test_searching_does_not_go_on_for_ever(answers, reasons, seconds):
     rig = Rig()
-    rig.latency, rig.policy = 2.0, lambda _: answers[len(rig.requests) % len(answers)]
-    assert rig.time_until(lambda: rig.goal.outcome) == pytest.approx(20.0, abs=0.1)
+    rig.latency, rig.policy = 2.0, lambda _: answers[len(rig.horizons) % len(answers)]
+    assert rig.time_until(lambda: rig.goal.outcome) == pytest.approx(seconds, abs=0.1)
     assert rig.goal.outcome.reason in reasons
     assert rig.pose[0] == 0.0
 
@@ -274,7 +214,7 @@ def test_running_out_of_time_without_the_person_is_no_success():
 
 def test_a_new_goal_takes_nothing_from_the_last():
     rig = Rig().run(7 * TICK + STEP)
-    _, request, _ = rig.reply
+    request = rig.requests[-1]
     goal = rig.executor.start(Task("follow the woman in blue"), rig.now)
     rig.executor.on_answer(request, GO, rig.now)
     rig.executor.on_failure(request, "out of memory")
@@ -282,7 +222,7 @@ def test_a_new_goal_takes_nothing_from_the_last():
     assert rig.executor.command(rig.now).velocity == STILL
     assert (goal.outcome, goal.gate.target) == (None, None)
     last = rig.run(TICK).requests[-1]
-    assert (last.first, last.horizon, last.task) == (True, 0, goal.gate.task)
+    assert (last.number, last.horizon) == (1, 0)
 
 
 @pytest.mark.parametrize("duration", [-1.0, math.nan, math.inf])

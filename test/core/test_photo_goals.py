@@ -27,7 +27,7 @@ def drive(policy, photos=1, timeout=0.0, latency=1):
     while goal.outcome is None:
         tick = len(speeds)
         command, request = loop.tick(pose, tick * TICK)
-        if request:
+        if request and not due:
             due[tick + latency - 1] = request, policy(request)
         if tick in due:
             loop.hold(*due.pop(tick))

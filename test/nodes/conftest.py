@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from nav_wam_ros.nodes.supervisor import has_ros, isolated_environment
+from nav_wam_ros.nodes.environment import isolated_environment
+from nav_wam_ros.nodes.supervisor import has_ros
 
 
 @pytest.fixture
@@ -19,10 +20,7 @@ def domain(monkeypatch):
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 continue
-            environment = isolated_environment(number)
-            for name in os.environ.keys() - environment.keys():
-                monkeypatch.delenv(name)
-            for name, value in environment.items() - os.environ.items():
+            for name, value in isolated_environment(number).items() - os.environ.items():
                 monkeypatch.setenv(name, value)
             yield number
             return

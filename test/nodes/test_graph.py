@@ -1,5 +1,7 @@
 """The description of the graphs, which needs no ROS."""
 
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
@@ -51,15 +53,53 @@ def test_only_a_live_source_commands_the_robot(source, preview, topic):
 
 def test_the_nodes_of_a_graph_share_their_names_with_no_other_graph():
     live, other = describe("source:=topic"), describe("source:=panorama.png")
-    for name in ("views", "pace", "sight", "inference/tick"):
+    for name in ("views", "pace", "sight", "inference/tick", "inference/replies"):
         assert len({node[name] for node in live.values()}) == 1
         assert live["executor"][name] != other["executor"][name]
 
 
-def test_remote_inference_needs_no_model_on_the_robot():
+def test_remote_inference_needs_no_model_on_the_robot(domain):
     nodes = describe("source:=topic", "inference:=remote", "model:=absent")
     assert set(nodes) == {"executor", "capture", "display"}
-    assert nodes["executor"]["inference/tick"] == "inference/tick"
+    assert nodes["executor"]["expected_model"] == "absent" and nodes["capture"]["max_bitrate"] < 2
+
+
+def test_the_users_own_dds_settings_are_kept(domain, monkeypatch):
+    def profiles():
+        (server,) = GRAPHS["inference_server"].describe({})
+        return server.environment.get("FASTRTPS_DEFAULT_PROFILES_FILE")
+
+    assert "max_message_size" in Path(profiles()).read_text()
+    monkeypatch.setenv("FASTRTPS_DEFAULT_PROFILES_FILE", "mine.xml")
+    assert profiles() is None
+
+
+def test_only_a_simulation_is_kept_to_this_machine(monkeypatch):
+    monkeypatch.setenv("ROS_STATIC_PEERS", "elsewhere")
+    kept = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_STATIC_PEERS": ""}.items()
+    for source in ("sim", "topic"):
+        for process in GRAPHS["follow_person"].describe({"source": source}):
+            for life in filter(None, (process, process.successor)):
+                assert (kept <= life.environment.items()) == (source == "sim")
+
+
+def test_a_robots_topic_names_never_reach_a_simulation():
+    assert describe("source:=topic", "cmd_vel_topic:=nav")["executor"]["cmd_vel"] == "nav"
+    assert "cmd_vel" not in describe("cmd_vel_topic:=nav")["executor"]
+
+
+@pytest.mark.parametrize("name", ["turtlebot4", "go2", "twist_mux", "collision_monitor"])
+@pytest.mark.parametrize("namespace", ["", "rover"])
+def test_the_worked_configs_are_valid(pytestconfig, name, namespace):
+    file = pytestconfig.rootpath / "config" / f"{name}.yaml"
+    nodes = describe(f"params_file:={file}", f"namespace:={namespace}", "inference:=local")
+    assert nodes["executor"]["command_rate"] == 20
+    if name in ("turtlebot4", "go2"):
+        assert nodes["executor"]["deadman_topic"] == "joy"
+    else:
+        assert f"{nodes['executor']['cmd_vel']}" in str(
+            yaml.safe_load(file.read_text())[f"/**/{name}"]
+        )
 
 
 def test_the_simulated_robot_has_the_episodes_camera_and_clock():
@@ -108,6 +148,10 @@ def test_the_shipped_parameter_file_is_valid_and_moves_nothing(pytestconfig):
         ("seed:=1.5", "seed must be a whole number"),
         ("assets:=absent", "there is no asset folder"),
         ("namespace:=my robot", "namespace must be"),
+        ("deadman_button:=4", "needs a deadman_topic"),
+        ("manual_topic:=joy stick", "manual_topic must be"),
+        ("odom_topic:=", "odom_topic must be"),
+        ("use_scan:=true", "use_scan must be one of auto, always, never"),
         ("server:=1st", "server must be"),
         ("params_file:=absent.yaml", "cannot read params_file"),
         ("params_file:=square.png", "is not YAML"),
@@ -143,5 +187,7 @@ def test_a_mistyped_parameter_is_refused(tmp_path):
 
 def test_the_manual_lists_every_argument(pytestconfig):
     docs = pytestconfig.rootpath / "docs"
-    manual = (docs / "ros.md").read_text() + (docs / "camera.md").read_text()
-    assert [name for name in GRAPHS["follow_person"].arguments if f"`{name}`" not in manual] == []
+    pages = ("ros", "camera", "robots", "remote")
+    manual = "".join((docs / f"{page}.md").read_text() for page in pages)
+    names = {name for graph in GRAPHS.values() for name in graph.arguments}
+    assert [name for name in names if f"`{name}`" not in manual] == []

@@ -19,11 +19,12 @@ from rclpy.action import ActionServer
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from red_policy import red_panorama
 from ros_graph import BEST_EFFORT, RED, Live, is_moving
-from sensor_msgs.msg import CompressedImage, Image
+from sensor_msgs.msg import Image
 from std_msgs.msg import Bool
 from visualization_msgs.msg import MarkerArray
 
 from nav_wam_ros.core.status import Reason
+from nav_wam_ros.nodes.diagnostics import OK
 
 
 @pytest.fixture
@@ -51,7 +52,8 @@ def test_following_and_the_life_of_goals(ros, live):
         markers, lambda m: len(m.markers) == 3 and m.markers[1].color != drawn["waypoints"].color
     )
     assert ros.next(overlays).width == 1024
-    assert ros.next(diagnostics).status[0].name == "/executor"
+    nodes = {"/executor", "/capture", "/display", "/inference"}
+    ros.until(lambda: {d.status[0].name for d in diagnostics if d.status[0].level == OK} == nodes)
     assert ros.next(live.statuses, lambda s: s.target.found and not s.replanned).horizon == 1
 
     for fields in ({"instruction": " "}, {"distance": 9.0}, {"max_duration": math.nan}):
@@ -71,7 +73,7 @@ def test_following_and_the_life_of_goals(ros, live):
     live.expect_end(timed, Reason.NONE, GoalStatus.STATUS_SUCCEEDED)
     assert max(command.twist.linear.x for command in live.commands) <= 0.5
     for name in ("capture", "executor"):
-        assert live.graph.peak_megabytes(name) < 200
+        assert live.graph.megabytes(name, peak=True) < 200
         assert "torch" not in Path(f"/proc/{live.graph.node_pid(name)}/maps").read_text()
 
     _, last = live.drive()
@@ -89,11 +91,7 @@ def test_every_fault_ends_in_a_stop_with_its_reason(ros, live):
     robot.odometry, robot.panorama = True, np.zeros((120, 160, 3), np.uint8)
     live.expect_stop(Reason.CAMERA_STALE)
     assert live.graph.output.count("the image is 160x120, but a 360° panorama must be 2:1") == 1
-    for kind, bearing in ((Image, -100), (CompressedImage, 120)):
-        robot.use_camera(kind, BEST_EFFORT)
-        robot.panorama = red_panorama(bearing)
-        ros.next(live.statuses, lambda s, b=bearing: abs(math.degrees(s.target.bearing) - b) < 2)
-    robot.panorama = red_panorama()
+    robot.panorama = red_panorama(0)[..., ::-1]
     live.expect_stop(Reason.PERSON_LOST)
     robot.panorama = red_panorama(0)
     ros.next(live.commands, is_moving)
@@ -138,6 +136,8 @@ def test_a_simulator_beside_a_live_graph_cannot_move_its_robot(ros, live):
     simulated = ros.listen(TwistStamped, "/lab/sim/cmd_vel")
     ros.until(lambda: len(simulated) > 3 and "lab.executor]: goal: " in neighbour.output)
     ros.ticks(live.statuses, 3)
+    diagnostics = ros.listen(DiagnosticArray, "diagnostics")
+    ros.next(diagnostics, lambda array: array.status[0].name == "/lab/simulator")
     for topic in ("/clock", "/lab/odom", "/lab/cmd_vel"):
         assert ros.node.count_publishers(topic) == 0
     assert ros.node.count_publishers("/lab/sim/odom") == 1

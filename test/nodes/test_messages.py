@@ -3,6 +3,7 @@
 import array
 import math
 
+import cv2
 import numpy as np
 import pytest
 
@@ -12,14 +13,20 @@ from geometry_msgs.msg import Pose, Quaternion
 from nav_wam_ros.action import FollowPerson, ImageGoalNav
 from rclpy.parameter import Parameter
 from scipy.spatial.transform import Rotation
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import Image, LaserScan
 
+from nav_wam_ros.camera.viewfinder import LIVE
 from nav_wam_ros.core.errors import NavWamError
-from nav_wam_ros.core.plan import Place, Target
+from nav_wam_ros.core.plan import TICK, Place, Target
+from nav_wam_ros.core.projection import Strip
 from nav_wam_ros.core.status import Reason
 from nav_wam_ros.nodes import messages
 from nav_wam_ros.nodes.arguments import parameter_rule
 from nav_wam_ros.nodes.images import read_image
+from nav_wam_ros.nodes.packer import Packer
+from nav_wam_ros.nodes.scanner import read_scan
+from nav_wam_ros.nodes.settings import BitrateSettings
+from nav_wam_ros.nodes.wiring import ScanSettings
 
 
 @pytest.mark.parametrize(
@@ -70,6 +77,36 @@ def test_every_raw_encoding_gives_the_same_pixels(encoding, order, padding):
 def test_a_raw_image_that_is_no_panorama_is_refused(encoding, width, words):
     with pytest.raises(NavWamError, match=words):
         read_image(Image(height=32, width=width, encoding=encoding, step=3 * width), 64)
+
+
+def test_a_scan_is_turned_to_the_robot_and_its_special_values_are_understood():
+    ranges = [1.0, math.nan, 2.0, math.inf, 0.0, 0.05, -math.inf]
+    scan = LaserScan(angle_increment=math.pi / 4, range_min=0.1, ranges=ranges)
+    points = read_scan(scan, ScanSettings(scan_x=0.5, scan_yaw=90.0))
+    np.testing.assert_allclose(points, [[0.5, 1.0], [-1.5, 0.0], [0.6, 0.0]], atol=1e-6)
+    points = read_scan(scan, ScanSettings(scan_upside_down=True, scan_min_range=1.5))
+    np.testing.assert_allclose(points, [[0.0, -2.0]], atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("ranges", "step"),
+    [([], 0.1), ([1.0] * 20_001, 0.1), ([math.nan, 0.0], 0.1), ([1.0] * 9, 0.0), ([1.0], math.nan)],
+)
+def test_a_scan_that_shows_nothing_is_not_taken_for_a_clear_way(ranges, step):
+    with pytest.raises(NavWamError):
+        read_scan(LaserScan(angle_increment=step, ranges=ranges), ScanSettings())
+
+
+def test_views_are_squeezed_only_when_they_exceed_the_bitrate():
+    rng = np.random.default_rng(0)
+    pixels = cv2.resize(rng.integers(0, 256, (40, 90, 3), np.uint8), (LIVE.width, LIVE.height))
+    strip, pack = Strip(pixels, LIVE), Packer(BitrateSettings(1.3))
+    for _ in range(2):
+        capture = pack(strip)
+        assert 0.8 < len(capture.compact.image.data) * 8 / TICK / 1.3e6 <= 1
+        assert messages.read_views(capture.compact).projection.width == 1024
+    assert capture.views == Packer()(strip).views
+    assert not Packer(BitrateSettings(50.0))(strip).compact.width
 
 
 def test_yaw_is_read_from_a_tilted_base_but_not_from_a_quaternion_of_zeros():

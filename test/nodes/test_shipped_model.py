@@ -36,7 +36,10 @@ def test_up_follows_the_simulated_person_within_its_memory(ros):
     ros.until(lambda: graph.ended or any(end in graph.output for end in ends), EPISODE_DEADLINE)
     assert "episode over: success" in graph.output
     assert any(map(is_moving, commands)) and ros.node.count_publishers("/cmd_vel") == 0
-    assert graph.peak_megabytes("executor") < 200 and graph.peak_megabytes("inference") < 2500
+    assert (
+        graph.megabytes("executor", peak=True) < 200
+        and graph.megabytes("inference", peak=True) < 2500
+    )
 
 
 def test_the_demo_succeeds_and_saves_its_video(ros, tmp_path):
@@ -57,7 +60,7 @@ def test_on_a_real_video_it_stays_on_the_man_and_steers_towards_him(ros):
     commands, statuses = ros.listen(TwistStamped, "preview/cmd_vel"), ros.statuses()
     ros.until(lambda: graph.ended or "goal ended" in graph.output, EPISODE_DEADLINE)
     ros.next(statuses, lambda status: status.stop_code == Reason.SOURCE_ENDED)
-    assert graph.peak_megabytes("capture") < 200
+    assert graph.megabytes("capture", peak=True) < 200
 
     cases = map(json.loads, (REAL / "cases.jsonl").read_text().splitlines())
     labels = [c for c in cases if video.stem in c["image"] and c["instruction"] == instruction]

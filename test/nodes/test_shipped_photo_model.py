@@ -59,7 +59,10 @@ def test_up_refuses_another_place_then_drives_to_its_own_twice(ros):
     assert distances[-1] < 0.75
     assert pictures and np.std(pictures[0].data) > 10
     assert ros.node.count_publishers("/cmd_vel") == 0
-    assert graph.peak_megabytes("executor") < 200 and graph.peak_megabytes("inference") < 2500
+    assert (
+        graph.megabytes("executor", peak=True) < 200
+        and graph.megabytes("inference", peak=True) < 2500
+    )
 
 
 def test_the_demo_succeeds_and_saves_its_video(ros):

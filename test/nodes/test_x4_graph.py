@@ -95,7 +95,7 @@ def test_each_failure_of_the_sdk_is_named_stops_the_robot_and_passes(ros, x4):
     assert graph.diagnosed("LOW_BATTERY", battery_percent="9").level == DiagnosticStatus.WARN
     x4.cue("hot")
     graph.diagnosed("OVERHEATING", overheating="True")
-    assert graph.graph.peak_megabytes("capture") < 300
+    assert graph.graph.megabytes("capture", peak=True) < 300
 
     os.killpg(graph.graph.process.pid, signal.SIGINT)
     ros.until(lambda: graph.graph.ended and x4.calls[-2:] == ["stop", "close"])
@@ -111,6 +111,11 @@ def test_the_webcam_allows_for_its_stabiliser_and_may_change_mode(ros, x4):
     sees(ros, graph.statuses, 30 - 13, within=2)
     graph.robot.turn_rate = 0.0
     sees(ros, graph.statuses, 30)
+
+    x4.cue("frozen")
+    graph.expect_stop(Reason.CAMERA_FROZEN)
+    x4.cue("frozen", False)
+    ros.next(graph.commands, is_moving)
 
     x4.unplug()
     graph.stops_with("UNPLUGGED")

@@ -11,6 +11,7 @@ from nav_wam_ros.camera.photos import decode_photo, encode_photo, is_panorama
 from nav_wam_ros.core.controller import Velocity
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.geometry import wrap_angle
+from nav_wam_ros.core.pictures import BLANK
 from nav_wam_ros.core.pinhole import Pinhole
 from nav_wam_ros.core.plan import Answer, AnyTask, PhotoTask, Place, Plan
 from nav_wam_ros.core.projection import Pixels, Projection, Strip, project, unproject
@@ -26,8 +27,6 @@ from nav_wam_ros.policies.uninav.view import Photo
 from nav_wam_ros.policies.uninav.world_action.pilot import Pilot
 
 _PROJECTION = Projection(width=1024)
-_BLANK = 2.0
-"""With less spread in its grey levels, as behind a lens cap, an image is not driven on."""
 
 
 @dataclass
@@ -81,6 +80,10 @@ class UniNavPolicy:
         work = self.foresight() if self._foresees else None
         return replace(plan, foresight=work()) if work else plan
 
+    def check_views(self, projection: Projection) -> None:
+        """Refuse views that it cannot work with."""
+        self.config.check_views(projection)
+
     @torch.inference_mode()
     def start(self, task: AnyTask) -> None:
         """Forget the past and take up `task`."""
@@ -110,7 +113,7 @@ class UniNavPolicy:
         pilot.advance()
         view = self._eye.view(strip, height)
         aim = journey.guide.look(view, journey.odometer.step(view, pilot.motion.pose))
-        if aim is None or view.grey.std() < _BLANK:
+        if aim is None or view.grey.std() < BLANK:
             pilot.halt()
             journey.foresight = None
             return Answer(Plan(np.zeros((self.config.waypoints, 3)), None, False), None)

@@ -70,6 +70,10 @@ class UniTrackPolicy:
         assert plan is not None
         return plan
 
+    def check_views(self, projection: Projection) -> None:
+        """Refuse views that it cannot work with."""
+        self.config.check_views(projection)
+
     @torch.inference_mode()
     def start(self, task: AnyTask) -> None:
         """Forget the past and take up `task`."""
