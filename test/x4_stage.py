@@ -46,7 +46,7 @@ class Stage:
         self.folder = folder
         (folder / "video").mkdir(parents=True)
         (folder / "calibration").write_text(FACTORY)
-        for index in range(7):
+        for index in range(13):
             frame = flickering(red_panorama(30, 2880), index)
             (folder / f"{index}.jpg").write_bytes(encode_jpeg(frame))
         (folder / "small.jpg").write_bytes(encode_jpeg(np.zeros((1080, 1920, 3), np.uint8)))

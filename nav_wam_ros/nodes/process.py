@@ -1,6 +1,7 @@
 """What every node's process has in common: settings, timers, signals and errors."""
 
 import os
+import select
 import signal
 import sys
 import time
@@ -114,7 +115,7 @@ class GraphNode(Node):
         while not taken():
             if time.monotonic() - self._created > DISCOVERY_TIME:
                 return
-            time.sleep(0.05)
+            select.select([], [], [], 0.05)  # time.sleep fails under libfaketime.
         raise NavWamError(
             f"{self.resolve_service_name(name)} already has a server: "
             "stop that graph, or use another namespace or ROS_DOMAIN_ID"

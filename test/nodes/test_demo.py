@@ -35,7 +35,7 @@ def test_the_nodes_repeat_the_benchmark_loop_however_slow_the_policy(
 
     def with_fake_policy(texts, settings):
         command = fake_inference(f"{model}:{SEED}", "-r", f"__ns:=/{texts['namespace']}")
-        graph = build({**texts, "inference": "remote"}, settings)
+        graph = build({**texts, "inference": "remote", "model": f"{model}:{SEED}"}, settings)
         return [*graph, Process("inference", command)]
 
     monkeypatch.setattr(demo, build.__name__, with_fake_policy)

@@ -80,11 +80,11 @@ def test_a_raw_image_that_is_no_panorama_is_refused(encoding, width, words):
 
 
 def test_a_scan_is_turned_to_the_robot_and_its_special_values_are_understood():
-    ranges = [1.0, math.nan, 2.0, math.inf, 0.0, 0.05, -math.inf]
+    ranges = [0.9, math.nan, 2.0, math.inf, 0.0, 0.05, -math.inf]
     scan = LaserScan(angle_increment=math.pi / 4, range_min=0.1, ranges=ranges)
     points = read_scan(scan, ScanSettings(scan_x=0.5, scan_yaw=90.0))
-    np.testing.assert_allclose(points, [[0.5, 1.0], [-1.5, 0.0], [0.6, 0.0]], atol=1e-6)
-    points = read_scan(scan, ScanSettings(scan_upside_down=True, scan_min_range=1.5))
+    np.testing.assert_allclose(points, [[0.5, 0.9], [-1.5, 0.0], [0.6, 0.0]], atol=1e-6)
+    points = read_scan(scan, ScanSettings(scan_upside_down=True, scan_min_range=1.0))
     np.testing.assert_allclose(points, [[0.0, -2.0]], atol=1e-6)
 
 

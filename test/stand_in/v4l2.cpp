@@ -1,5 +1,5 @@
 // Preloaded, this answers Video4Linux requests on an ordinary file, which holds the frame buffers.
-// The camera sends 0.jpg to 6.jpg in turn at 30 Hz, or small.jpg unless asked for MJPEG at 2880x1440.
+// The camera sends 0.jpg to 12.jpg in turn at 30 Hz, or small.jpg unless asked for MJPEG at 2880x1440.
 #include <dlfcn.h>
 #include <linux/videodev2.h>
 #include <unistd.h>
@@ -25,7 +25,7 @@ int deliver(int file, v4l2_buffer& buffer) {
     usleep(33367);
     if (!cue("plugged")) return refuse(ENODEV);
   } while (cue("silent"));
-  std::string frame = contents(whole ? std::to_string(cue("frozen") ? 0 : sent % 7) + ".jpg" : "small.jpg");
+  std::string frame = contents(whole ? std::to_string(cue("frozen") ? 0 : sent % 13) + ".jpg" : "small.jpg");
   if (cue("torn")) frame.resize(frame.size() / 2);
   buffer.index = sent++ % kBuffers;
   buffer.bytesused = pwrite(file, frame.data(), frame.size(), buffer.index * kLength);

@@ -72,11 +72,12 @@ class Stand(ExitStack):
         failed = self._failed
         if value := self.within(seconds, lambda: condition() or failed()) and condition():
             return value
-        lines = [line for one in self._programs[-2:] for line in one.output.splitlines()[-2:]]
+        suspects = failed() or self._programs[-2:]
+        lines = [line for one in suspects for line in one.output.splitlines()[-2:]]
         raise NavWamError(f"waited in vain for {what}; the last words were: {' | '.join(lines)}")
 
-    def _failed(self) -> bool:
-        return any(program.process.poll() == 1 for program in self._programs)
+    def _failed(self) -> list[Program]:
+        return [program for program in self._programs if program.process.poll() == 1]
 
 
 class Robot:
