@@ -141,6 +141,7 @@ class GraphNode(Node):
             end = time.monotonic() + linger
             while time.monotonic() < end:
                 spinner.spin_once(timeout_sec=0.02)
+            spinner.shutdown()
             self.destroy_node()
 
 

@@ -44,6 +44,7 @@ class Stand(ExitStack):
         self.node = rclpy.create_node("bench")
         self._spinner = SingleThreadedExecutor()
         self._spinner.add_node(self.node)
+        self.callback(self._spinner.shutdown)
 
     def start(self, *command: str) -> Program:
         """Run a program until the stand closes."""
