@@ -157,7 +157,7 @@
       </profiles>
     </enclave>
 
-    <!-- A person, with the command line or RViz: goals, the emergency stop and live parameters. -->
+    <!-- A person, with ros2, RViz or nav-wam record: goals, the emergency stop and live parameters. -->
     <enclave path="/operator">
       <profiles>
         <profile ns="/" node="operator">
@@ -174,6 +174,7 @@
             <topic>foresight</topic>
             <topic>/diagnostics</topic>
             <topic>/parameter_events</topic>
+            <topic>graph_*/sight</topic>
             <topic>/tf</topic>
             <topic>/tf_static</topic>
             <topic>/clock</topic>
@@ -188,6 +189,7 @@
           </services>
           <services reply="ALLOW">
             <service>_ros2cli_*/*</service>
+            <service>recorder/*</service>
             <service>rviz*/*</service>
           </services>
         </profile>

@@ -68,7 +68,9 @@ def test_networks_stay_in_policies_and_training(layer):
 def test_what_handles_received_data_can_neither_unpickle_nor_execute_it(layer):
     assert not set(imports(layer)) & {"pickle", "marshal", "shelve", "torch.load"}
     for path in (PACKAGE / layer).rglob("*.py"):
-        calls = (node for node in ast.walk(ast.parse(path.read_bytes())) if isinstance(node, ast.Call))
+        calls = (
+            node for node in ast.walk(ast.parse(path.read_bytes())) if isinstance(node, ast.Call)
+        )
         assert not {ast.unparse(call.func) for call in calls} & {"eval", "exec", "torch.load"}
 
 

@@ -13,6 +13,8 @@ FAULTS = (*INPUT_FAULTS, Reason.PLAN_LATE, Reason.PLAN_INVALID)
 MIN_ANSWERS = 3
 """However slow the policy is, it sees this many images before `place_timeout` ends a goal."""
 
+_ASLEEP = 1.0
+
 SCAN_TIME = 0.25
 """Seconds that a searching policy may need for each keyframe of a route."""
 
@@ -56,7 +58,7 @@ class Patience:
     def __init__(self, settings: ExecutorSettings, gate: Gate, now: float) -> None:
         self._settings, self._gate = settings, gate
         self._photos = len(gate.task.photos) if isinstance(gate.task, PhotoTask) else 0
-        self._accepted = now
+        self._accepted = self._last = now
         self._loading = True
         self._connected = False
         self._stopped_since: float | None = None
@@ -65,14 +67,16 @@ class Patience:
 
     def is_spent(self, reason: Reason, now: float) -> bool:
         """Note that `reason` holds at `now`, and say whether the goal must abort with it."""
+        # Time in which the executor itself was not running counts as standing.
+        then, self._last = self._last if now - self._last > _ASLEEP else now, now
         self._loading &= reason is Reason.INFERENCE_UNAVAILABLE
         if self._loading:
             return now - self._accepted > self._settings.start_timeout
-        self._stopped_since = _since(self._stopped_since, not may_move(reason), now)
+        self._stopped_since = _since(self._stopped_since, not may_move(reason), then)
         # Until every input has been there once, a missing one may just be slow to start.
         faulty = reason in FAULTS
         self._connected |= not faulty
-        self._faulty_since = _since(self._faulty_since, faulty and self._connected, now)
+        self._faulty_since = _since(self._faulty_since, faulty and self._connected, then)
         unplaced = reason is Reason.GOAL_NOT_FOUND and self._photos == 1
         self._unplaced_since = _since(self._unplaced_since, unplaced, now)
         hopeless_since = self._unplaced_since if self._gate.answers >= MIN_ANSWERS else None

@@ -1,6 +1,7 @@
 """The executor node: the executor logic in real time, or in step with the simulator."""
 
 import math
+import signal
 import time
 
 import numpy as np
@@ -50,13 +51,14 @@ class RealTimeDriver(Driver):
         self._standing = not source.live or self.robot.preview
         if source.live:
             node.create_subscription(Odometry, "odom", self._on_odometry, NEWEST)
-            Scanner(node, self.core.inputs, self.robot.base_frame, self.settle)
+            Scanner(node, self.core.inputs, self.robot.base_frame, self.now, self.settle)
         if source.live and not self.robot.preview:
             node.every(_BASE_CHECK_PERIOD, self._check_base)
         node.every(1 / self.core.settings.command_rate, self._drive)
 
     def now(self) -> float:
-        return time.monotonic()
+        # Unlike the monotonic clock, this one runs on while the computer is suspended.
+        return time.clock_gettime(time.CLOCK_BOOTTIME)
 
     def stamp(self) -> Time:
         return self.node.get_clock().now().to_msg()
@@ -173,6 +175,8 @@ class LockStepDriver(Driver):
 def create() -> GraphNode:
     """The executor node, on the clock that suits its source."""
     node = GraphNode("executor")
+    # Ctrl-Z and Ctrl-\ would otherwise leave the base with its last command.
+    node.stop_signals += (signal.SIGTSTP, signal.SIGQUIT)
     source = node.settings(SourceSettings)
     (LockStepDriver if source.simulated else RealTimeDriver)(node, source)
     return node

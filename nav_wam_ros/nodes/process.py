@@ -69,6 +69,7 @@ class GraphNode(Node):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.done = False
+        self.stop_signals: tuple[signal.Signals, ...] = STOP_SIGNALS
         self._closing: tuple[Callable[[], None], float] = (lambda: None), 0.0
         self._created = time.monotonic()
         self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
@@ -127,7 +128,7 @@ class GraphNode(Node):
 
     def run(self, parent: int | None) -> None:
         """Spin until `done`, a signal, or the end of the process `parent`."""
-        for number in STOP_SIGNALS:
+        for number in self.stop_signals:
             signal.signal(number, lambda *_: setattr(self, "done", True))
         spinner = SingleThreadedExecutor()
         spinner.add_node(self)

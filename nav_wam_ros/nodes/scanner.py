@@ -1,7 +1,6 @@
 """The laser scanner, if the robot has one."""
 
 import math
-import time
 from collections.abc import Callable
 
 import numpy as np
@@ -43,9 +42,14 @@ class Scanner:
     """Gives `inputs` each scan, and then calls `changed`. An invalid one counts as none."""
 
     def __init__(
-        self, node: GraphNode, inputs: Inputs, base_frame: str, changed: Callable[[], None]
+        self,
+        node: GraphNode,
+        inputs: Inputs,
+        base_frame: str,
+        now: Callable[[], float],
+        changed: Callable[[], None],
     ) -> None:
-        self._node, self._inputs, self._changed = node, inputs, changed
+        self._node, self._inputs, self._now, self._changed = node, inputs, now, changed
         self._mount, self._base_frame = node.settings(ScanSettings), base_frame
         self._stamp = 0.0
         if self._mount.use_scan != "never":
@@ -75,6 +79,6 @@ class Scanner:
                 once=True,
             )
         age = seconds(self._node.get_clock().now().to_msg()) - self._stamp
-        now = time.monotonic()
+        now = self._now()
         self._inputs.on_scan(points, now - min(max(age, 0.0), _OLDEST), now)
         self._changed()

@@ -153,6 +153,13 @@ def test_a_preview_a_slow_drive_waiting_and_facing_someone_are_not_stuck():
     assert [rig.run(60.0).goal.outcome for rig in (preview, slow, waiting, facing)] == [None] * 4
 
 
+@pytest.mark.parametrize(("asleep", "resumes"), [(2.0, True), (6.0, False)])
+def test_an_executor_that_wakes_after_long_does_not_drive_on(asleep, resumes):
+    rig = Rig().run(2.0)
+    rig.steps += round(asleep / STEP)
+    assert rig.run(2.0).command.state is (State.DRIVING if resumes else State.IDLE)
+
+
 def test_running_out_of_time_during_a_fault_is_no_success():
     rig = Rig(max_duration=5.0).run(2.0)
     rig.camera = False

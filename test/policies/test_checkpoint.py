@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 import torch
@@ -7,7 +8,7 @@ from safetensors.torch import load_file, save_file
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.policies import load_policy
 from nav_wam_ros.policies.checkpoint import load_checkpoint, save_checkpoint
-from nav_wam_ros.policies.locate import locate_model
+from nav_wam_ros.policies.locate import fingerprint, locate_model
 from nav_wam_ros.policies.runtime import Runtime
 from nav_wam_ros.policies.unitrack.config import UniTrackConfig
 from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
@@ -69,3 +70,9 @@ def test_a_missing_model_lists_the_shipped_ones(tmp_path):
 def test_a_device_that_is_not_there_is_an_error(device, cause):
     with pytest.raises(NavWamError, match=cause):
         Runtime.choose(device)
+
+
+def test_a_fingerprint_follows_the_files_and_not_the_name(saved, tmp_path):
+    copied = str(shutil.copytree(locate_model("unitrack-edge"), tmp_path / "copy"))
+    assert fingerprint(copied) == fingerprint("unitrack-edge") != fingerprint(str(tmp_path))
+    assert fingerprint("someone/absent") == "someone/absent"

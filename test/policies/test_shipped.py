@@ -1,6 +1,8 @@
 """The shipped model, through the Python interface."""
 
+import copy
 import math
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -65,6 +67,30 @@ def test_a_person_who_vanishes_is_lost_and_the_plan_is_zero(policy, scene):
     plans = [policy.step(empty) for _ in range(policy.config.patience + 2)]
     assert all(plan.target.confidence < 0.5 for plan in plans[:-2])
     assert all(plan.target is None and not plan.waypoints.any() for plan in plans[-2:])
+
+
+def test_copies_on_threads_of_their_own_plan_as_they_would_alone(policy, scene):
+    task, panorama, _, _ = scene
+
+    def follow(one, degrees):
+        return [one.step(turned(panorama, degrees + 3 * n)).waypoints for n in range(4)]
+
+    policy.start(task)
+    alone, copies = follow(policy, 70), [copy.copy(policy), copy.copy(policy)]
+    for one in copies:
+        one.start(task)
+    with ThreadPoolExecutor(2) as threads:
+        left, right = threads.map(follow, copies, (70, -120))
+    np.testing.assert_allclose(left, alone, atol=1e-3)
+    assert right[0][-1, 2] < 0 < left[0][-1, 2]
+
+
+def test_views_that_are_too_low_or_too_coarse_are_refused(policy):
+    policy.check_views(Projection(1024))
+    with pytest.raises(NavWamError, match="needs elevations"):
+        policy.check_views(Projection(1024, top=0.5))
+    with pytest.raises(NavWamError, match="512 pixels round, not 256"):
+        policy.check_views(Projection(256))
 
 
 def test_a_covered_lens_stops_it_at_once(policy, scene):

@@ -1,5 +1,6 @@
 """The shipped UniNav, through the Python interface."""
 
+import copy
 import math
 from pathlib import Path
 
@@ -55,6 +56,15 @@ def test_at_the_place_it_turns_the_short_way(policy, scene, yaw):
     assert plan.waypoints.shape == (6, 3)
     assert plan.waypoints[-1, 2] * yaw < -0.3
     assert not plan.arrived
+
+
+def test_a_copy_has_a_goal_of_its_own(policy, scene):
+    height, photo, panorama = scene
+    policy.reset(goal_image=photo, camera_height=height)
+    other = copy.copy(policy)
+    other.reset(goal_image=np.zeros_like(photo), camera_height=height)
+    view = panorama(0, 0, 1.0)
+    assert other.step(view).target is None and policy.step(view).target.distance < 0.3
 
 
 def test_it_knows_when_it_has_arrived(policy, scene):

@@ -70,3 +70,11 @@ def test_everyone_in_a_crowd_crosses_near_the_target(seed):
 def test_bad_arguments_list_the_choices(arguments, message):
     with pytest.raises(NavWamError, match=message):
         follow_episode(*arguments)
+
+
+def test_a_slowed_walk_keeps_its_route(episodes):
+    walk = episodes[0].walks[0]
+    slow = walk.slowed(0.4)
+    assert np.hypot(*np.diff(slow.points, axis=0).T).max() == pytest.approx(0.4 * SAMPLE, rel=0.01)
+    assert arc_lengths(slow.points)[-1] == pytest.approx(arc_lengths(walk.points)[-1], rel=0.01)
+    assert slow.samples[-1] == walk.samples[-1]

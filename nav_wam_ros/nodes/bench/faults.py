@@ -6,7 +6,7 @@ import signal
 import statistics
 import sys
 import time
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from typing import Any, NamedTuple
 
 from tqdm import tqdm
@@ -31,6 +31,10 @@ class Fault(NamedTuple):
     arguments: tuple[str, ...] = ()
 
 
+_NAMESPACE = f"/bench_{os.getpid()}"
+"""Where there is no private network, this keeps the commands from any real base."""
+
+_GRAPH = ("source:=topic", "inference:=remote", f"namespace:={_NAMESPACE}")
 _ALL_SENSES = (*GUARDED, "scan_topic:=laser")
 
 FAULTS = (
@@ -39,6 +43,7 @@ FAULTS = (
     Fault("sigint", 0.1, Reason.SHUTDOWN),
     Fault("sigterm", 0.1, Reason.SHUTDOWN),
     Fault("sighup", 0.1, Reason.SHUTDOWN),
+    Fault("sigtstp", 0.1, Reason.SHUTDOWN),
     Fault("camera_stops", 0.7, Reason.CAMERA_STALE),
     Fault("camera_freezes", 0.7, Reason.CAMERA_FROZEN),
     Fault("camera_junk", 0.7, Reason.CAMERA_STALE),
@@ -100,9 +105,8 @@ class _Trials:
         if self._graph is None or self._graph.ended or self._arguments != fault.arguments:
             if self._graph:
                 self._graph.kill()
-            stand.until("the last graph to go", lambda: not stand.node.count_publishers("/status"))
-            arguments = ("source:=topic", "inference:=remote", *fault.arguments)
-            self._graph = stand.start(*up("follow_person", *arguments))
+            stand.until("the last graph to go", lambda: not stand.node.count_publishers("status"))
+            self._graph = stand.start(*up("follow_person", *_GRAPH, *fault.arguments))
             self._arguments, robot.status.state = fault.arguments, ""
             stand.until("the graph", lambda: robot.status.state)
         handle = robot.send_goal(instruction="drive")
@@ -132,6 +136,8 @@ class _Trials:
     def _break(self, name: str, handle: Any) -> None:
         if name in _TO_GRAPH and self._graph:
             self._graph.process.send_signal(_TO_GRAPH[name])
+        elif name == "sigtstp" and self._graph:
+            os.killpg(self._graph.process.pid, signal.SIGTSTP)
         elif name in _TO_SERVER:
             os.kill(self._server.process.pid, _TO_SERVER[name])
         elif name == "link_cut" and self._link:
@@ -148,14 +154,16 @@ class _Trials:
         if name == "server_killed":
             self._server = self._start_server()
         self._server.process.send_signal(signal.SIGCONT)
-        if name in _TO_GRAPH and (graph := self._graph):
+        if name.startswith("sig") and (graph := self._graph):
+            with suppress(ProcessLookupError):
+                os.killpg(graph.process.pid, signal.SIGCONT)
             self._stand.until("the graph to end", lambda: graph.ended)
         self._stand.pause(0.1)
 
 
 def run(repeats: int) -> list[dict[str, object]]:
     """A row for each fault. Its baseline is its deadline."""
-    with Link(Quality()) if is_private() else nullcontext() as link, Stand() as stand:
+    with Link(Quality()) if is_private() else nullcontext() as link, Stand(_NAMESPACE) as stand:
         faults = [fault for fault in FAULTS if link or fault.name != "link_cut"]
         if not link:
             print(f"nav-wam: link_cut is not measured: it needs {NEEDS}", file=sys.stderr)

@@ -40,7 +40,7 @@ class _Tripod(Robot):
     """`round_trips` has one entry for each answer seen, and `wrong` those that point elsewhere."""
 
     def __init__(self, stand: Stand, name: str) -> None:
-        super().__init__(stand, f"/{name}")
+        super().__init__(stand, f"{name}/")
         self.name, self.on_status = name, self._note
         self.round_trips: dict[float, None] = {}
         self.wrong: set[float] = set()

@@ -30,9 +30,9 @@ PATIENCE = 120.0
 
 
 class Stand(ExitStack):
-    """Messages are received only while something is waited for."""
+    """Messages are received only while something is waited for. Names are under `namespace`."""
 
-    def __init__(self) -> None:
+    def __init__(self, namespace: str = "/") -> None:
         super().__init__()
         self._folder = Path(self.enter_context(TemporaryDirectory()))
         self._programs: list[Program] = []
@@ -41,7 +41,7 @@ class Stand(ExitStack):
             signal_handler_options=SignalHandlerOptions.NO,
         )
         self.callback(rclpy.shutdown)
-        self.node = rclpy.create_node("bench")
+        self.node = rclpy.create_node("bench", namespace=namespace)
         self._spinner = SingleThreadedExecutor()
         self._spinner.add_node(self.node)
         self.callback(self._spinner.shutdown)
@@ -84,17 +84,17 @@ class Stand(ExitStack):
 class Robot:
     """A robot's topics and actions. `command` and `status` are the newest."""
 
-    def __init__(self, stand: Stand, namespace: str = "") -> None:
+    def __init__(self, stand: Stand, prefix: str = "") -> None:
         node, self._stand = stand.node, stand
         self.command, self.status = STILL, Status()
         self.on_command: Callable[[], None] = lambda: None
         self.on_status: Callable[[], None] = lambda: None
-        self._images = node.create_publisher(CompressedImage, f"{namespace}/panorama/compressed", 2)
-        self._odometry = node.create_publisher(Odometry, f"{namespace}/odom", 10)
-        node.create_subscription(TwistStamped, f"{namespace}/cmd_vel", self._hear_command, 10)
-        node.create_subscription(Status, f"{namespace}/status", self._hear_status, 50)
+        self._images = node.create_publisher(CompressedImage, f"{prefix}panorama/compressed", 2)
+        self._odometry = node.create_publisher(Odometry, f"{prefix}odom", 10)
+        node.create_subscription(TwistStamped, f"{prefix}cmd_vel", self._hear_command, 10)
+        node.create_subscription(Status, f"{prefix}status", self._hear_status, 50)
         self._clients = {
-            one: ActionClient(node, one.kind, f"{namespace}/{one.name}") for one in ACTIONS
+            one: ActionClient(node, one.kind, f"{prefix}{one.name}") for one in ACTIONS
         }
 
     def show(self, jpeg: bytes, stamp: Time | None = None) -> None:
