@@ -155,11 +155,11 @@ class Executor:
         """Every command is made here."""
         goal, reason = self.goal, Reason.NONE
         if goal:
-            reason = self._reason(goal, now)
-            held = self._velocity
-            self._velocity = safety.restrict(held, reason)
-            if safety.may_move(reason):
-                reason = self._move(goal, reason, now, steer)
+            held, reason = self._velocity, self._reason(goal, now)
+            if reason:
+                self._velocity = STILL
+            else:
+                reason = self._move(goal, now, steer)
             self._end_if_over(goal, reason, held, now)
         if self.goal is None:
             pressed = self.inputs.emergency_stop
@@ -172,22 +172,22 @@ class Executor:
         """Why the robot must stand, whatever is around it."""
         reason = next(iter(self.faults(now)), safety.plan_fault(goal.gate, self.settings, now))
         released = not self.inputs.is_held(now, self.settings.sensor_timeout)
-        return Reason.DEADMAN_RELEASED if released and safety.may_move(reason) else reason
+        return Reason.DEADMAN_RELEASED if released and safety.is_well(reason) else reason
 
-    def _move(self, goal: Goal, reason: Reason, now: float, steer: bool) -> Reason:
-        """Set the velocity to what `reason` and the scan allow, and give the reason anew."""
+    def _move(self, goal: Goal, now: float, steer: bool) -> Reason:
+        """Set the velocity to what the scan allows, and say if that is a stop."""
         chunk, pose, wanted = goal.gate.chunk, self.inputs.odometry.latest, self._velocity
         if steer and chunk:
             limits, period = self.settings.limits(goal.gate.task), 1 / self.settings.command_rate
             wanted = track(chunk.path, now - chunk.stamp, pose, wanted, limits, period)
-            wanted, goal.blocked = safety.restrict(wanted, reason), False
+            goal.blocked = False
         self._velocity = wanted
         if len(self.inputs.obstacles):
             points = relative(pose, self.inputs.obstacles)[:, :2]
             self._velocity = allowed = obstacles.limit(wanted, points, self.settings)
             goal.blocked |= allowed != wanted and not allowed.linear
             goal.blocked |= obstacles.touches(points, self.settings)
-        return Reason.OBSTACLE if goal.blocked else reason
+        return Reason.OBSTACLE if goal.blocked else Reason.NONE
 
     def _end_if_over(self, goal: Goal, reason: Reason, held: Velocity, now: float) -> None:
         """End a goal that is complete, has waited too long, or got nowhere at `held`."""
@@ -199,6 +199,6 @@ class Executor:
         elif over or goal.patience.is_spent(reason, now):
             self.stop(Reason.PLAN_LATE if reason is Reason.SEARCHING else reason)
         elif self._obeyed and goal.began is not None:
-            free, pose = safety.may_move(reason), self.inputs.odometry.latest
+            free, pose = safety.is_well(reason), self.inputs.odometry.latest
             if stuck := goal.progress.check(held, free, pose, now, self.settings):
                 self.stop(stuck)

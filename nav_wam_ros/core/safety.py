@@ -1,6 +1,5 @@
 """The rules that stop the robot and abort a goal. docs/safety.md states them in words."""
 
-from nav_wam_ros.core.controller import STILL, Velocity
 from nav_wam_ros.core.gate import Gate
 from nav_wam_ros.core.inputs import INPUT_FAULTS
 from nav_wam_ros.core.plan import PhotoTask, Task
@@ -37,16 +36,9 @@ def plan_fault(gate: Gate, settings: ExecutorSettings, now: float) -> Reason:
     return Reason.NONE
 
 
-def may_move(reason: Reason) -> bool:
-    """Whether `reason` leaves any motion."""
+def is_well(reason: Reason) -> bool:
+    """Whether the robot is doing its job, which includes making way for its person."""
     return reason in (Reason.NONE, Reason.PERSON_TOO_NEAR)
-
-
-def restrict(velocity: Velocity, reason: Reason) -> Velocity:
-    """What `reason` leaves of `velocity`. Every command passes through here."""
-    if not may_move(reason):
-        return STILL
-    return Velocity(0.0, velocity.angular) if reason is Reason.PERSON_TOO_NEAR else velocity
 
 
 class Patience:
@@ -72,7 +64,7 @@ class Patience:
         self._loading &= reason is Reason.INFERENCE_UNAVAILABLE
         if self._loading:
             return now - self._accepted > self._settings.start_timeout
-        self._stopped_since = _since(self._stopped_since, not may_move(reason), then)
+        self._stopped_since = _since(self._stopped_since, not is_well(reason), then)
         # Until every input has been there once, a missing one may just be slow to start.
         faulty = reason in FAULTS
         self._connected |= not faulty

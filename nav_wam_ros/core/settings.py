@@ -59,7 +59,7 @@ class ExecutorSettings(Settings):
     )
     command_rate: float = setting(1 / TICK, "Velocity commands a second", (1 / TICK, 50.0))
     min_distance: float = setting(
-        0.8, "No forward motion with the person nearer (m)", (0.5, 1.0), live=True
+        0.8, "No motion with the person nearer (m)", (0.5, 1.0), live=True
     )
     sensor_timeout: float = setting(
         0.55, "Stop after this long without news from a sensor (s)", (0.3, 10.0)

@@ -9,7 +9,6 @@ import numpy as np
 from nav_wam_ros.core.executor import Goal
 from nav_wam_ros.core.geometry import Array, compose, relative, wrap_angle
 from nav_wam_ros.core.plan import AnyTask, Place, Plan, Target, Task
-from nav_wam_ros.core.safety import may_move
 from nav_wam_ros.core.status import Reason, describe
 
 Colour = tuple[int, int, int]
@@ -63,7 +62,7 @@ class Annotation:
     def of_goal(cls, goal: Goal, reason: Reason, pose: Array) -> "Annotation":
         """An executor's `goal` and stop `reason`, on an image taken at the odometry `pose`."""
         gate = goal.gate
-        if gate.chunk is None or gate.answer is None or not may_move(reason):
+        if gate.chunk is None or gate.answer is None or reason:
             state = ChunkState.STOPPED
         else:
             state = ChunkState.NEW if gate.answer.plan else ChunkState.VALID

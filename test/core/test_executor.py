@@ -149,14 +149,12 @@ def test_a_bad_answer_stops_on_arrival_and_a_good_one_resumes(answer, reason):
     assert rig.goal.outcome.reason is reason
 
 
-def test_too_near_forbids_driving_but_not_turning_and_never_aborts():
+def test_too_near_forbids_even_turning_and_never_aborts():
     near = Target(1.0, 0.7, 1.0)
     rig = Rig().run(7 * TICK)
     rig.policy = lambda _: Answer(Plan(AHEAD + np.array([0, 0.5, 1]), near, False), near)
-    assert rig.time_until(lambda: rig.command.velocity.linear == 0.0) <= rig.latency + 2 * STEP
-    assert rig.run(1.0).command.velocity.linear == 0.0 < rig.command.velocity.angular
-    rig.policy = lambda _: Answer(Plan(0 * AHEAD, near, True), near)
-    assert rig.run(30.0).command.reason is Reason.PERSON_TOO_NEAR
+    assert rig.time_to_stop() <= rig.latency + 2 * STEP
+    assert (rig.run(30.0).command.reason, rig.command.velocity) == (Reason.PERSON_TOO_NEAR, STILL)
 
 
 @pytest.mark.parametrize("search_time", [2.0, 8.0, 15.0])

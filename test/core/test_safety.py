@@ -142,8 +142,7 @@ class Run:
         )
         photo = isinstance(self.task, PhotoTask)
         far = allowed and (photo or trusted[1].distance >= SETTINGS.min_distance)
-        assert allowed or velocity == STILL
-        assert far or velocity.linear == 0.0
+        assert far or velocity == STILL
         assert far or command.state is not State.DRIVING
         assert command.reason or command.state in (State.DRIVING, State.IDLE)
         assert 0.0 <= velocity.linear <= SETTINGS.max_speed
