@@ -192,9 +192,10 @@ class Executor:
     def _end_if_over(self, goal: Goal, reason: Reason, held: Velocity, now: float) -> None:
         """End a goal that is complete, has waited too long, or got nowhere at `held`."""
         gate, over = goal.gate, goal.elapsed(now) >= goal.max_duration
+        seen = gate.target and gate.answered and now - gate.answered.stamp <= _STILL_HELD
         if over and isinstance(gate.task, PhotoTask):
             self.stop(Reason.TIMEOUT, f"the robot did not arrive within {goal.max_duration:g} s")
-        elif over and gate.target and gate.answered and now - gate.answered.stamp <= _STILL_HELD:
+        elif over and (seen or safety.is_well(reason)):
             self.stop(Reason.NONE, f"followed the person for {goal.max_duration:g} s")
         elif over or goal.patience.is_spent(reason, now):
             self.stop(Reason.PLAN_LATE if reason is Reason.SEARCHING else reason)
