@@ -13,6 +13,7 @@ MIN_ANSWERS = 3
 """However slow the policy is, it sees this many images before `place_timeout` ends a goal."""
 
 _ASLEEP = 1.0
+"""A gap of this many seconds between two checks means that the executor was not running."""
 
 SCAN_TIME = 0.25
 """Seconds that a searching policy may need for each keyframe of a route."""

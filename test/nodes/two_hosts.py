@@ -1,6 +1,5 @@
 """Run on the near host of `bench.network`: what crosses the poor link, and what must not."""
 
-import sys
 import time
 
 from diagnostic_msgs.msg import DiagnosticArray
@@ -12,7 +11,6 @@ from nav_wam_ros.nodes.bench.faulty_robot import FaultyRobot
 from nav_wam_ros.nodes.bench.network import BAD_WIFI, Link, an_hour_ahead
 from nav_wam_ros.nodes.bench.program import up
 from nav_wam_ros.nodes.bench.stand import Stand
-from nav_wam_ros.nodes.environment import lossy_link
 from nav_wam_ros.nodes.messages import seconds
 
 PATIENT = ("sensor_timeout:=3", "fault_timeout:=60", "search_timeout:=120")
@@ -25,9 +23,7 @@ with Link(BAD_WIFI) as link, Stand() as stand:
         clocks[array.status[0].name] = seconds(array.header.stamp) - time.time()
 
     stand.node.create_subscription(DiagnosticArray, "/diagnostics", hear, 10)
-    settings = (f"{name}={value}" for name, value in lossy_link().items())
-    server = ("env", *settings, sys.executable, "-m", faulty_server.__name__)
-    stand.start(*link.far, *an_hour_ahead(), *server)
+    stand.start(*link.far, *an_hour_ahead(), *faulty_server.command())
     stand.start(*up("follow_person", "source:=topic", "inference:=remote", *PATIENT))
     far = stand.start(*link.far, *up("follow_person", "namespace:=far", "inference:=remote"))
     robot = FaultyRobot(stand)

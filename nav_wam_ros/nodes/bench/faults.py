@@ -19,7 +19,6 @@ from nav_wam_ros.nodes.bench.faulty_robot import GUARDED, FaultyRobot
 from nav_wam_ros.nodes.bench.network import NEEDS, Link, Quality, is_private
 from nav_wam_ros.nodes.bench.program import Program, up
 from nav_wam_ros.nodes.bench.stand import Stand
-from nav_wam_ros.nodes.environment import lossy_link
 
 
 class Fault(NamedTuple):
@@ -95,9 +94,7 @@ class _Trials:
         raise NavWamError(f"{fault.name} gave {reason.name}, not a stop with {fault.reason.name}")
 
     def _start_server(self) -> Program:
-        settings = (f"{name}={value}" for name, value in lossy_link().items())
-        command = ("env", *settings, sys.executable, "-m", faulty_server.__name__)
-        return self._stand.start(*(self._link.far if self._link else ()), *command)
+        return self._stand.start(*(self._link.far if self._link else ()), *faulty_server.command())
 
     def _drive(self, fault: Fault) -> Any:
         """Get the robot moving, and give the goal's handle."""

@@ -13,6 +13,7 @@ import numpy as np
 
 from nav_wam_ros.core.plan import TICK, WAYPOINTS, Answer, AnyTask, Plan, Target
 from nav_wam_ros.core.projection import Projection, Strip
+from nav_wam_ros.nodes.environment import lossy_link
 from nav_wam_ros.nodes.inference import InferenceNode
 from nav_wam_ros.nodes.process import run_node
 
@@ -37,6 +38,12 @@ class Straight:
         target = Target(0.0, 3.0, 1.0)
         waypoints = np.outer(np.arange(1.0, WAYPOINTS + 1), np.array([step, 0.0, 0.0]))
         return Answer(Plan(waypoints, target, False), target)
+
+
+def command() -> tuple[str, ...]:
+    """The command that starts this server, with the DDS settings of a real one."""
+    settings = (f"{name}={value}" for name, value in lossy_link().items())
+    return ("env", *settings, sys.executable, "-m", __name__)
 
 
 def _create() -> InferenceNode:

@@ -70,10 +70,9 @@ class Stand(ExitStack):
 
     def until(self, what: str, condition: Callable[[], Value], seconds: float = PATIENCE) -> Value:
         """The first true value of `condition`. Without one, `what` did not happen."""
-        failed = self._failed
-        if value := self.within(seconds, lambda: condition() or failed()) and condition():
+        if value := self.within(seconds, lambda: condition() or self._failed()) and condition():
             return value
-        suspects = failed() or self._programs[-2:]
+        suspects = self._failed() or self._programs[-2:]
         lines = [line for one in suspects for line in one.output.splitlines()[-2:]]
         raise NavWamError(f"waited in vain for {what}; the last words were: {' | '.join(lines)}")
 
