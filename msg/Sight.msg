@@ -3,11 +3,11 @@ Views views
 geometry_msgs/PoseStamped pose  # where the image was taken, in the odometry frame
 bool has_odometry               # false: that pose is old, or only assumed
 string ended                    # as in Capture
+float64 camera_height
 
 # The rest is empty until a goal has its first answer.
 string instruction
 uint16 photo_count   # 0 for following
-float64 camera_height
 string chunk_state   # new chunk, still valid or stopped
 float64[] waypoints  # x, y and yaw from `pose`, three numbers each
 Target target

@@ -56,12 +56,13 @@ def test_core_needs_only_numpy_and_opencv():
 @pytest.mark.parametrize("layer", sorted(set(MAY_IMPORT) - {"nodes"}))
 def test_only_the_nodes_import_ros(layer):
     ros = ("rcl", "ros", "ament", "launch")
-    assert not {name for name in libraries(layer) if name.startswith(ros) or name.endswith("_msgs")}
+    used = libraries(layer) - {"rosbags"}
+    assert not {name for name in used if name.startswith(ros) or name.endswith("_msgs")}
 
 
 @pytest.mark.parametrize("layer", sorted(set(MAY_IMPORT) - {"policies", "training"}))
 def test_networks_stay_in_policies_and_training(layer):
-    assert not libraries(layer) & {"torch", "transformers"}
+    assert not libraries(layer) & {"accelerate", "torch", "transformers"}
 
 
 @pytest.mark.parametrize("layer", ["core", "camera", "policies", "nodes"])

@@ -1,10 +1,13 @@
-"""A photo, an image folder or a video, as one frame a tick."""
+"""A photo, an image folder, a video or a bag, as one frame a tick."""
 
 import re
-from collections.abc import Generator
+from collections import Counter
+from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import Literal
 
+from nav_wam_ros.camera.bag import IMAGES, is_bag, open_bag
+from nav_wam_ros.camera.frames import once_a_tick
 from nav_wam_ros.camera.images import (
     HEIC_SUFFIXES,
     IMAGE_SUFFIXES,
@@ -23,33 +26,47 @@ class Recording:
     """Iterating gives 2:1 RGB frames at most `max_width` across; frame k belongs to k x TICK.
 
     The `first` frame is read on construction. `count` is the number of frames; for a video it is
-    an estimate, or None. With `any_shape`, the frames of ordinary cameras are read too.
+    an estimate, and it may be None. With `any_shape`, the frames of ordinary cameras are read too.
     """
 
     def __init__(
         self, path: str | Path, max_width: int = WORKING_WIDTH, any_shape: bool = False
     ) -> None:
         self.path = Path(path).expanduser().resolve()
-        self.kind: Literal["photo", "folder", "video"]
+        self.kind: Literal["photo", "folder", "video", "bag"]
         self._max_width, self._any_shape = max_width, any_shape
         if not self.path.exists():
-            raise NavWamError(f"there is no photo, image folder or video at {self.path}")
-        if self.path.is_dir():
+            raise NavWamError(f"there is no photo, image folder, video or bag at {self.path}")
+        if is_bag(self.path):
+            self.kind, self._images = "bag", []
+        elif self.path.is_dir():
             self.kind, self._images = "folder", list_images(self.path)
         elif self.path.suffix.lower() in IMAGE_SUFFIXES + HEIC_SUFFIXES:
             self.kind, self._images = "photo", [self.path]
         else:
             self.kind, self._images = "video", []
-        self.count = len(self._images) or count_ticks(self.path)
+        self.count = count_ticks(self.path) if self.kind == "video" else len(self._images) or None
         self.first = next(iter(self))
 
     def __iter__(self) -> Generator[Pixels, None, None]:
         if self.kind == "video":
             yield from read_video(self.path, self._fit)
+        if self.kind == "bag":
+            yield from self._play_bag()
         for image in self._images:
             with open_file(image) as file:
                 pixels = load_image(file, self._fit)
             yield pixels
+
+    def _play_bag(self) -> Iterator[Pixels]:
+        with open_bag(self.path) as bag:
+            topic = bag.choose(IMAGES, "", "image", "copy one into a bag of its own")
+            frames = bag.frames(topic, arrival=not bag.has_one_clock(topic))
+            for frame in filter(None, once_a_tick(frames, Counter())):
+                try:
+                    yield frame.load(self._fit)
+                except NavWamError as error:
+                    raise NavWamError(f"{self.path}, on {topic}: {error}") from error
 
     def _fit(self, width: int, height: int) -> tuple[int, int]:
         ordinary = self._any_shape and not is_two_to_one(width, height)

@@ -10,6 +10,7 @@ from nav_wam_ros.camera.lens import NOMINAL, Calibration, read_calibration
 from nav_wam_ros.camera.settings import CameraSettings
 from nav_wam_ros.camera.stitch import Stitcher, check_stitched
 from nav_wam_ros.core.projection import Pixels, Projection, Strip, project
+from nav_wam_ros.core.reproject import paste
 
 LIVE = Projection(width=1440)
 """An exact half or quarter of an X4's frames, at which a JPEG decodes several times faster."""
@@ -38,13 +39,19 @@ class Viewfinder:
     def panorama(self, frame: Pixels, lag: float = 0.0) -> Strip:
         """The views in a stitched frame whose heading trails the camera's by `lag` (rad)."""
         check_stitched(frame)
-        upright = np.asarray(cv2.flip(frame, -1), np.uint8) if self.settings.upside_down else frame
-        return self._mounted(project(upright, self.projection).pixels, lag)
+        return self._mounted(project(self._upright(frame), self.projection).pixels, lag)
+
+    def pinhole(self, frame: Pixels, hfov: float) -> Strip:
+        """The views of an ordinary camera that spans `hfov` (rad). The rest is black."""
+        return self._mounted(paste(self._upright(frame), hfov, self.projection).pixels, 0.0)
 
     def fisheye(self, frame: Pixels) -> Strip:
         """The views in a dual fisheye."""
         self._stitcher = self._stitcher or Stitcher(self._lenses, self.settings, self.projection)
         return self._mounted(self._stitcher(frame), 0.0)
+
+    def _upright(self, frame: Pixels) -> Pixels:
+        return np.asarray(cv2.flip(frame, -1), np.uint8) if self.settings.upside_down else frame
 
     def _mounted(self, pixels: Pixels, lag: float) -> Strip:
         turn = (lag - math.radians(self.settings.camera_yaw)) / math.tau

@@ -17,13 +17,13 @@ from tqdm import tqdm
 
 from nav_wam_ros.cli import options
 from nav_wam_ros.core.errors import NavWamError
+from nav_wam_ros.core.parsing import parse_settings
 from nav_wam_ros.core.plan import TICK, PhotoTask
 from nav_wam_ros.core.status import describe
 from nav_wam_ros.drawing.mp4 import Mp4Writer
 from nav_wam_ros.evaluation.drivers import PolicyDriver, open_driver, photos_for
 from nav_wam_ros.evaluation.episode import Film, Moment, run_episode
 from nav_wam_ros.evaluation.place_episode import run_place_episode
-from nav_wam_ros.nodes.arguments import parse_settings
 from nav_wam_ros.nodes.environment import free_domain, isolated_environment
 from nav_wam_ros.nodes.graph import IMAGE_GOAL_DEFAULTS, follow_person, image_goal_nav
 from nav_wam_ros.nodes.settings import DemoReport, DemoSettings, SceneSettings

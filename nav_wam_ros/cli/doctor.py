@@ -19,13 +19,14 @@ from nav_wam_ros.camera.settings import CameraSettings
 from nav_wam_ros.camera.viewfinder import Viewfinder
 from nav_wam_ros.cli import options
 from nav_wam_ros.core.errors import NavWamError
+from nav_wam_ros.core.parsing import parse_settings
 from nav_wam_ros.core.projection import Strip
 from nav_wam_ros.doctor.camera import check_x4
 from nav_wam_ros.doctor.finding import Finding
 from nav_wam_ros.doctor.models import check_gpu, check_model
 from nav_wam_ros.drawing.views import draw_views
 from nav_wam_ros.nodes import settings
-from nav_wam_ros.nodes.arguments import parse_settings, split_arguments
+from nav_wam_ros.nodes.arguments import split_arguments
 from nav_wam_ros.nodes.commands import full_namespace
 from nav_wam_ros.nodes.graph import GRAPHS, check_source
 from nav_wam_ros.nodes.supervisor import has_ros

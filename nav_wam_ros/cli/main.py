@@ -8,6 +8,7 @@ import argparse
 import importlib
 import sys
 from collections.abc import Sequence
+from keyword import iskeyword
 from typing import Any, NoReturn
 
 from nav_wam_ros.core.errors import NavWamError
@@ -17,9 +18,10 @@ COMMANDS = {
     "doctor": "check the camera, ROS, the models and the robot",
     "up": "run a launch file's graph, on machines without ros2 launch",
     "predict": "plan from a panorama photo, image folder or video",
-    "record": "save a goal photo or a route from a running graph",
+    "record": "save a goal photo, a route or a training episode from a running graph",
+    "import": "make a dataset of episodes, bags, GNM folders or videos",
     "simulate": "record training episodes in the simulator",
-    "train": "train a policy",
+    "train": "train or fine-tune a policy",
     "eval": "score a policy in the simulator or on photographs",
     "bench": "time parts of the stack beside their baselines",
 }
@@ -33,8 +35,10 @@ nav-wam COMMAND --help lists a command's options."""
 
 _POLICIES, _SIM = "pip install 'nav_wam_ros[policies]'", "pip install 'nav_wam_ros[sim]'"
 _OPTIONAL_MODULES = {
+    **dict.fromkeys(("accelerate", "diffusers", "tensorboard"), _POLICIES),
     **dict.fromkeys(("safetensors", "sentencepiece", "torch", "transformers"), _POLICIES),
     **dict.fromkeys(("mujoco", "scipy"), _SIM),
+    **dict.fromkeys(("charset_normalizer", "rosbags"), "pip install nav_wam_ros"),
     "py360convert": "pip install 'nav_wam_ros[bench]'",
     "rclpy": "source ROS 2, or use scripts/run",
 }
@@ -62,7 +66,7 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary)
         if name in argv[:1]:
-            module = importlib.import_module(f"nav_wam_ros.cli.{name}")
+            module = importlib.import_module(f"nav_wam_ros.cli.{name}{'_' * iskeyword(name)}")
             command.description = module.__doc__
             command.set_defaults(run_command=module.run)
             module.add_arguments(command)

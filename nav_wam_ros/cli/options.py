@@ -5,6 +5,7 @@ import itertools
 import json
 import math
 from collections.abc import Callable
+from dataclasses import fields
 from pathlib import Path
 from typing import NoReturn
 
@@ -13,6 +14,7 @@ from tqdm import tqdm
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.pinhole import Pinhole
 from nav_wam_ros.core.plan import Task
+from nav_wam_ros.core.settings import Group, Settings
 from nav_wam_ros.policies.locate import Family, model_family
 
 _SKILLS = {"unitrack": "follows people", "uninav": "drives to photos"}
@@ -75,6 +77,32 @@ def add_robot_options(parser: argparse.ArgumentParser, following: bool = True) -
         parser.add_argument(
             flag, type=float, default=default, metavar="M", help=f"{meaning} (default: {default} m)"
         )
+
+
+def flag(name: str) -> str:
+    """The option for a setting."""
+    return f"--{name.replace('_', '-')}"
+
+
+def add_settings(parser: argparse._ActionsContainer, group: type[Settings]) -> None:
+    """Add an option for each setting of `group`, which `settings_from` reads."""
+    for one in fields(group):
+        kind, meaning = type(one.default), one.metadata["description"]
+        if kind is bool:
+            parser.add_argument(flag(one.name), action="store_true", help=meaning)
+        else:
+            parser.add_argument(
+                flag(one.name),
+                type=kind,
+                default=one.default,
+                metavar="TEXT" if kind is str else "N",
+                help=f"{meaning} (default: {one.default})" if one.default else meaning,
+            )
+
+
+def settings_from(args: argparse.Namespace, group: type[Group]) -> Group:
+    """The settings that `add_settings` declared."""
+    return group(**{one.name: getattr(args, one.name) for one in fields(group)})
 
 
 def add_json_option(parser: argparse.ArgumentParser) -> None:

@@ -15,6 +15,12 @@ def wrap_angle(angle: Angle) -> Angle:
     return (angle + math.pi) % math.tau - math.pi
 
 
+def quaternion_yaw(q: Any) -> float:
+    """The yaw of anything with x, y, z and w. Four zeros give no heading, and so NaN."""
+    sin, cos = 2 * (q.w * q.z + q.x * q.y), q.w * q.w + q.x * q.x - q.y * q.y - q.z * q.z
+    return math.atan2(sin, cos) if sin or cos else math.nan
+
+
 def compose(frame: Array, local: Array) -> Array:
     """Poses (..., 3) given in `frame` (3,), as seen from its parent. Yaw is not wrapped."""
     cos, sin = math.cos(frame[2]), math.sin(frame[2])

@@ -1,9 +1,9 @@
 """The recent poses of the robot, to look up where an image was taken."""
 
-import math
 from collections import deque
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nav_wam_ros.core.geometry import Array, wrap_angle
 
@@ -13,6 +13,12 @@ MEMORY = 3.0
 _SLACK = (0.25, 0.35)
 _FASTEST = (2.0, 3.0)
 """A step of more metres or radians than the slack, plus these a second, is a jump."""
+
+
+def has_jumped(step: Array, seconds: Array | float) -> NDArray[np.bool_]:
+    """Whether no robot could make `step` (3, ...) in so many `seconds`."""
+    far, turned = (slack + rate * seconds for slack, rate in zip(_SLACK, _FASTEST, strict=True))
+    return np.asarray((np.hypot(step[0], step[1]) > far) | (abs(wrap_angle(step[2])) > turned))
 
 
 class OdometryTrack:
@@ -41,9 +47,7 @@ class OdometryTrack:
         if not self._samples:
             return False
         seconds = max(time - self._samples[-1][0], min(interval, MEMORY))
-        x, y, yaw = (pose - self.latest).tolist()
-        steps = math.hypot(x, y), abs(wrap_angle(yaw))
-        return any(a > b + c * seconds for a, b, c in zip(steps, _SLACK, _FASTEST, strict=True))
+        return bool(has_jumped(pose - self.latest, seconds))
 
     @property
     def latest(self) -> Array:

@@ -44,6 +44,9 @@ class Settings:
                 )
 
 
+Group = TypeVar("Group", bound=Settings)
+
+
 @dataclass(frozen=True)
 class ExecutorSettings(Settings):
     """The robot, and how long the executor waits for what."""

@@ -3,7 +3,7 @@
 import json
 import zipfile
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +11,12 @@ import numpy as np
 
 from nav_wam_ros.camera.images import decode_jpeg
 from nav_wam_ros.core.errors import NavWamError
-from nav_wam_ros.core.files import read_versioned, replacing
+from nav_wam_ros.core.files import read_versioned, replacing, write_json
 from nav_wam_ros.core.geometry import Array
 from nav_wam_ros.core.plan import AnyTask, PhotoTask, Task
 from nav_wam_ros.core.projection import Pixels, Projection, Strip
 
-FORMAT, FORMAT_VERSION = "nav-wam-dataset", 1
+FORMAT, FORMAT_VERSION = "nav-wam-dataset", 2
 INDEX_FILE = "dataset.json"
 
 _ARRAYS = ("poses", "commands", "waypoints", "ranges", "people", "labels")
@@ -34,6 +34,9 @@ class Clip:
 
     The `task` of a drive to a photo holds that photo, and `goal` (3,) is the pose that it was taken
     at. `camera_poses` (T, 3), where known, have the yaw of each strip's centre column.
+
+    A recorded clip has empty `ranges`, `people` and `labels`. Its `waypoints` are what was driven,
+    and NaN where that is unknown. If it is video only, its `poses` and `commands` are NaN too.
     """
 
     route: str
@@ -43,19 +46,29 @@ class Clip:
     poses: Array
     commands: Array
     waypoints: Array
-    ranges: Array
-    people: Array
-    labels: Pixels
+    ranges: Array = field(default_factory=lambda: np.zeros((0, 0), np.float32))
+    people: Array = field(default_factory=lambda: np.zeros((0, 0, 2), np.float32))
+    labels: Pixels = field(default_factory=lambda: np.zeros((0, 0, 0), np.uint8))
     camera_poses: Array | None = None
     goal: Array | None = None
+
+    @property
+    def is_simulated(self) -> bool:
+        """Whether it has the labels that only the simulator knows."""
+        return len(self.labels) > 0
+
+    @property
+    def has_odometry(self) -> bool:
+        """Whether it is more than video."""
+        return bool(np.isfinite(self.poses).all())
 
     @property
     def following(self) -> Task:
         """The task of a clip that must show a person being followed."""
         if not isinstance(self.task, Task):
             raise NavWamError(
-                f"clip {self.route} is a drive to a photo, with no person to follow: "
-                "this needs a dataset from nav-wam simulate --task follow"
+                f"clip {self.route} is a drive to a photo, with no person to follow: this needs a "
+                "dataset from nav-wam simulate --task follow, or one imported with an instruction"
             )
         return self.task
 
@@ -75,7 +88,8 @@ def write_clip(clip: Clip, path: Path) -> None:
     about = {"route": clip.route, kind: task, "projection": asdict(clip.projection)}
     with replacing(path) as file:
         present = {name: array for name, array in arrays.items() if array is not None}
-        np.savez_compressed(file, about=json.dumps(about), **present)
+        save = np.savez_compressed if clip.is_simulated else np.savez
+        save(file, about=json.dumps(about), **present)
 
 
 def _pack(name: str, files: tuple[bytes, ...]) -> dict[str, Any]:
@@ -112,17 +126,23 @@ def open_for_writing(folder: Path, source: dict[str, Any]) -> None:
     if index.exists():
         if (found := read_versioned(index, FORMAT, FORMAT_VERSION)["source"]) != source:
             raise NavWamError(f"{folder.resolve()} was made with other options: {found}")
-    elif folder.exists() and any(folder.iterdir()):
+    elif folder.exists() and any(folder.glob("[!.]*")):
         raise NavWamError(f"{folder.resolve()} is not empty, and is not a dataset")
     else:
-        with replacing(index) as file:
-            document = {"format": FORMAT, "version": FORMAT_VERSION, "source": source}
-            file.write_text(json.dumps(document, indent=2) + "\n")
+        write_index(folder, source)
+
+
+def write_index(folder: Path, source: dict[str, Any]) -> None:
+    """Mark `folder` as a dataset, made from `source`."""
+    write_json(folder / INDEX_FILE, {"format": FORMAT, "version": FORMAT_VERSION, "source": source})
 
 
 def clip_files(folder: Path) -> list[Path]:
     """The clips of a dataset, in order."""
     if not (folder / INDEX_FILE).is_file():
-        raise NavWamError(f"{folder.resolve()} is not a dataset: it has no {INDEX_FILE}")
+        raise NavWamError(
+            f"{folder.resolve()} is not a dataset: it has no {INDEX_FILE}; "
+            "nav-wam import and nav-wam simulate make one"
+        )
     read_versioned(folder / INDEX_FILE, FORMAT, FORMAT_VERSION)
     return sorted(folder.glob("[!.]*.npz"))

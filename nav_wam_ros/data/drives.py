@@ -32,7 +32,7 @@ def record_image_goal(folder: Path, assets: Path | None, split: Split, seed: int
     if (path := _path(folder, seed)).exists():
         return
     episode = image_goal_episode(seed, split)
-    robot, expert = _prompt_robot(episode), PlaceExpert(episode)
+    robot, expert = prompt_robot(episode), PlaceExpert(episode)
     ticks: list[Tick] = []
     while not robot.sim.finished:
         ticks.append(Tick.of(robot, expert.plan(robot.sim, robot.command, episode.goal)))
@@ -53,7 +53,7 @@ def record_follow(folder: Path, assets: Path | None, split: Split, seed: int) ->
     if (path := _path(folder, seed)).exists():
         return
     episode = follow_episode(seed, split, "crowd" if seed % 2 else "single")
-    robot, expert = _prompt_robot(episode), Expert(episode)
+    robot, expert = prompt_robot(episode), Expert(episode)
     ticks: list[Tick] = []
     while len(ticks) < FOLLOW_TICKS and not robot.sim.finished:
         ticks.append(Tick.of(robot, expert.plan(robot.sim, robot.command)))
@@ -69,7 +69,7 @@ def _path(folder: Path, seed: int) -> Path:
     return folder / f"{seed:09}-0.npz"
 
 
-def _prompt_robot(episode: Episode) -> Rehearsal:
+def prompt_robot(episode: Episode) -> Rehearsal:
     """A robot whose plans all take effect after one tick, as in the benchmark."""
     rng = np.random.default_rng(episode.seed)
     while True:

@@ -27,7 +27,7 @@ def draw_overlay(strip: Strip, annotation: Annotation) -> Pixels:
     elif annotation.target:
         _draw_person(image, strip.projection, annotation.target, annotation, unit)
     if len(annotation.waypoints):
-        _draw_waypoints(image, strip.projection, annotation, unit)
+        draw_waypoints(image, strip.projection, annotation, unit)
     _draw_captions(image, annotation, unit)
     return image
 
@@ -93,7 +93,7 @@ def _draw_person(
     pen.label(image, f"{target.distance:.1f} m", column, head - 14 * unit, 11 * unit, TARGET_COLOUR)
 
 
-def _draw_waypoints(
+def draw_waypoints(
     image: Pixels, projection: Projection, annotation: Annotation, unit: float
 ) -> None:
     """The path on the floor, and an arrow at the final heading, which shows a turn on the spot."""

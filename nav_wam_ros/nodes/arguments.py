@@ -4,23 +4,15 @@ Values stay text until their setting's type is known, so an instruction such as 
 is never taken for anything else.
 """
 
-import difflib
 import fnmatch
 import sys
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import fields
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import yaml
 
 from nav_wam_ros.core.errors import NavWamError
-from nav_wam_ros.core.settings import Settings
-
-Group = TypeVar("Group", bound=Settings)
-
-_BOOLEANS = {"true": True, "false": False}
-_KINDS = {bool: "true or false", int: "a whole number", float: "a number"}
 
 
 def split_arguments(words: Iterable[str]) -> dict[str, str]:
@@ -32,32 +24,6 @@ def split_arguments(words: Iterable[str]) -> dict[str, str]:
             raise NavWamError(f"an argument must be name:=value, not {word!r}")
         pairs[name] = value
     return pairs
-
-
-def check_names(names: Iterable[str], known: Collection[str], kind: str = "argument") -> None:
-    """Refuse a name that is not `known`: a mistyped `preview` must not drive a robot."""
-    for name in names:
-        if name not in known:
-            close = difflib.get_close_matches(name, known, 1)
-            hint = f"did you mean {close[0]}?" if close else f"choose from {', '.join(known)}"
-            raise NavWamError(f"unknown {kind} {name!r}: {hint}")
-
-
-def parse_settings(group: type[Group], texts: Mapping[str, str]) -> Group:
-    """The settings of `group`, from those `texts` that name one of its fields."""
-    given = (field for field in fields(group) if field.name in texts)
-    return group(**{f.name: _parse(f.name, texts[f.name], type(f.default)) for f in given})
-
-
-def _parse(name: str, text: str, kind: type) -> Any:
-    try:
-        if "\0" in text.encode().decode():
-            raise UnicodeError
-        return _BOOLEANS[text.lower()] if kind is bool else kind(text)
-    except UnicodeError:
-        raise NavWamError(f"{name} must be UTF-8 text, not {text!a}") from None
-    except (KeyError, ValueError):
-        raise NavWamError(f"{name} must be {_KINDS[kind]}, not {text!r}") from None
 
 
 def parameter_rule(name: str, value: object) -> str:

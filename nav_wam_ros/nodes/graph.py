@@ -8,8 +8,9 @@ from typing import Any
 
 from nav_wam_ros.camera.settings import CameraSettings, X4Settings
 from nav_wam_ros.core.errors import NavWamError
+from nav_wam_ros.core.parsing import check_names, parse_settings
 from nav_wam_ros.core.settings import ExecutorSettings, Settings
-from nav_wam_ros.nodes.arguments import check_names, parse_settings, read_parameter_file
+from nav_wam_ros.nodes.arguments import read_parameter_file
 from nav_wam_ros.nodes.commands import Process, full_namespace, node_process, rviz_process
 from nav_wam_ros.nodes.environment import localhost, lossy_link, shared_cores
 from nav_wam_ros.nodes.settings import (
@@ -223,8 +224,8 @@ def check_source(source: SourceSettings, camera: CameraSettings) -> None:
 
     if not path or not Path(path).expanduser().exists():
         raise NavWamError(
-            "source must be sim, x4, x4_webcam, x4_sdk, topic, or the path of a video, image "
-            f"folder or photo; {path!r} is none of these (looked for {real_path(path)})"
+            "source must be sim, x4, x4_webcam, x4_sdk, topic, or the path of a video, bag, "
+            f"image folder or photo; {path!r} is none of these (looked for {real_path(path)})"
         )
     viewfinder(Recording(path).first)
 

@@ -10,7 +10,8 @@ from launch_ros.actions import Node
 
 from launch import LaunchContext, LaunchDescription
 from nav_wam_ros.core.errors import NavWamError
-from nav_wam_ros.nodes.arguments import check_names, split_arguments
+from nav_wam_ros.core.parsing import check_names
+from nav_wam_ros.nodes.arguments import split_arguments
 from nav_wam_ros.nodes.commands import Process
 from nav_wam_ros.nodes.graph import GRAPHS
 from nav_wam_ros.nodes.supervisor import successor_of

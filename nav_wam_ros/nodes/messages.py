@@ -13,7 +13,7 @@ from nav_wam_ros import msg
 from nav_wam_ros.camera.images import decode_jpeg, encode_jpeg, open_image
 from nav_wam_ros.core.controller import Velocity
 from nav_wam_ros.core.errors import NavWamError
-from nav_wam_ros.core.geometry import Array
+from nav_wam_ros.core.geometry import Array, quaternion_yaw
 from nav_wam_ros.core.plan import Answer, PhotoTask, Place, Plan, Target, Task
 from nav_wam_ros.core.projection import Pixels, Projection, Strip
 from nav_wam_ros.core.status import describe
@@ -45,11 +45,8 @@ def pose_message(pose: Array) -> Pose:
 
 
 def read_pose(pose: Pose) -> Array:
-    """The x, y and yaw of a pose. A quaternion of zeros gives no heading, so its yaw is NaN."""
-    q = pose.orientation
-    sin, cos = 2 * (q.w * q.z + q.x * q.y), q.w * q.w + q.x * q.x - q.y * q.y - q.z * q.z
-    yaw = math.atan2(sin, cos) if sin or cos else math.nan
-    return np.array([pose.position.x, pose.position.y, yaw])
+    """The x, y and yaw of a pose."""
+    return np.array([pose.position.x, pose.position.y, quaternion_yaw(pose.orientation)])
 
 
 def twist_message(velocity: Velocity) -> Twist:

@@ -1,4 +1,4 @@
-"""Views from a video, an image folder or a photo."""
+"""Views from a video, a bag, an image folder or a photo."""
 
 from collections.abc import Callable
 

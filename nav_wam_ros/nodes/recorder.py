@@ -5,19 +5,18 @@ import re
 import time
 from collections.abc import Callable
 
+from nav_wam_ros.camera.frames import View
 from nav_wam_ros.core.errors import NavWamError
-from nav_wam_ros.core.geometry import Array
-from nav_wam_ros.core.projection import Strip
 from nav_wam_ros.msg import Sight
 from nav_wam_ros.nodes.graph import PREFIX, SIGHT
-from nav_wam_ros.nodes.messages import read_pose, read_views
+from nav_wam_ros.nodes.messages import read_pose, read_views, seconds
 from nav_wam_ros.nodes.process import GraphNode, run_node
 
 PATIENCE = 5.0
 """Seconds to wait for a graph, and then for its first view."""
 
-Watcher = Callable[[Strip, Array | None], bool]
-"""Takes a view and its odometry pose (x, y, yaw), if that is known, and says whether to go on."""
+Watcher = Callable[[View], bool]
+"""Takes a view, and says whether to go on."""
 
 
 class _Listener(GraphNode):
@@ -68,7 +67,9 @@ class _Listener(GraphNode):
         if sight.ended and sight.has_odometry and not self.done:
             raise NavWamError(sight.ended)
         pose = read_pose(sight.pose.pose) if sight.has_odometry else None
-        if not (self.done or self._watch(read_views(sight.views), pose)):
+        taken = seconds(sight.views.image.header.stamp)
+        view = View(read_views(sight.views), pose, taken, sight.camera_height)
+        if not (self.done or self._watch(view)):
             self.done = True
 
 

@@ -113,7 +113,7 @@ class Reporter:
 
     def publish_bare_image(self, views: Views, pose: Array) -> None:
         """Show an image that no policy has looked at."""
-        self._show(Sight(), views, pose)
+        self._show(Sight(camera_height=self._core.settings.camera_height), views, pose)
 
     def _show(self, sight: Sight, views: Views, pose: Array) -> None:
         header = Header(stamp=views.image.header.stamp, frame_id=self.frame)

@@ -10,13 +10,13 @@ from rclpy.serialization import deserialize_message
 from rclpy.subscription import Subscription
 from sensor_msgs.msg import CompressedImage, Image
 
-from nav_wam_ros.camera.images import decode_panorama
+from nav_wam_ros.camera.images import decode_panorama, fit_panorama
 from nav_wam_ros.camera.pacing import Pacer
+from nav_wam_ros.camera.raw import read_raw
 from nav_wam_ros.camera.viewfinder import Viewfinder
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.msg import Capture
 from nav_wam_ros.nodes.diagnostics import ERROR, Diagnosis
-from nav_wam_ros.nodes.images import read_image
 from nav_wam_ros.nodes.messages import seconds
 from nav_wam_ros.nodes.packer import Packer
 from nav_wam_ros.nodes.process import GraphNode
@@ -108,7 +108,7 @@ class TopicSource:
         width = self._viewfinder.projection.width
         try:
             if isinstance(frame, Image):
-                pixels = read_image(frame, width)
+                pixels = read_raw(frame, fit_panorama(width))
             else:
                 pixels = decode_panorama(frame.data.tobytes(), width)
             capture = self._pack(self._viewfinder(pixels), pixels)

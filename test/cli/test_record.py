@@ -6,16 +6,20 @@ import numpy as np
 import pytest
 from red_policy import red_panorama
 
+from nav_wam_ros.camera.frames import View
 from nav_wam_ros.cli.record import GoalRecording, RouteRecording
 from nav_wam_ros.core.errors import NavWamError
+from nav_wam_ros.core.plan import TICK
 from nav_wam_ros.core.projection import Projection, project
 
 STRIP = project(red_panorama(0), Projection(256))
 
 
 def drive(recording, xs):
-    for x in xs:
-        assert recording.add(STRIP, None if x is None else np.array([x, 0.0, 0.0]))
+    for tick, x in enumerate(xs):
+        assert recording.add(
+            View(STRIP, None if x is None else np.array([x, 0, 0.0]), tick * TICK, 0.4)
+        )
 
 
 def saved(folder):
@@ -52,7 +56,7 @@ def test_nothing_is_overwritten_even_if_it_appears_later(tmp_path):
     late = GoalRecording(path)
     path.write_text("mine")
     with pytest.raises(FileExistsError):
-        late.add(STRIP, None)
+        late.add(View(STRIP, None, 0.0, 1.0))
     with pytest.raises(NavWamError, match="never overwritten"):
         GoalRecording(path)
     with pytest.raises(NavWamError, match="never overwritten"):

@@ -15,6 +15,8 @@ from rclpy.parameter import Parameter
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import Image, LaserScan
 
+from nav_wam_ros.camera.images import fit_panorama
+from nav_wam_ros.camera.raw import read_raw
 from nav_wam_ros.camera.viewfinder import LIVE
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.plan import TICK, Place, Target
@@ -22,7 +24,6 @@ from nav_wam_ros.core.projection import Strip
 from nav_wam_ros.core.status import Reason
 from nav_wam_ros.nodes import messages
 from nav_wam_ros.nodes.arguments import parameter_rule
-from nav_wam_ros.nodes.images import read_image
 from nav_wam_ros.nodes.packer import Packer
 from nav_wam_ros.nodes.scanner import read_scan
 from nav_wam_ros.nodes.settings import BitrateSettings
@@ -67,7 +68,7 @@ def test_every_raw_encoding_gives_the_same_pixels(encoding, order, padding):
     rows = np.pad(pixels[..., order].reshape(32, -1), ((0, 0), (0, padding)))
     image = Image(height=32, width=64, encoding=encoding, step=rows.shape[1])
     image.data = array.array("B", rows.tobytes())
-    np.testing.assert_array_equal(read_image(image, 64), pixels)
+    np.testing.assert_array_equal(read_raw(image, fit_panorama(64)), pixels)
 
 
 @pytest.mark.parametrize(
@@ -76,7 +77,7 @@ def test_every_raw_encoding_gives_the_same_pixels(encoding, order, padding):
 )
 def test_a_raw_image_that_is_no_panorama_is_refused(encoding, width, words):
     with pytest.raises(NavWamError, match=words):
-        read_image(Image(height=32, width=width, encoding=encoding, step=3 * width), 64)
+        read_raw(Image(height=32, width=width, encoding=encoding, step=3 * width), fit_panorama(64))
 
 
 def test_a_scan_is_turned_to_the_robot_and_its_special_values_are_understood():

@@ -32,9 +32,13 @@ def _image(path: Path, width: int, height: int) -> Pixels:
 
 
 class Assets:
-    """The files of one split: in each folder, sorted by name, every fifth is for testing."""
+    """The files of one split: in each folder, sorted by name, every fifth is for testing.
 
-    def __init__(self, root: Path | None, split: Split) -> None:
+    With `depot`, floors, walls and light have a look that no shipped model was trained on.
+    """
+
+    def __init__(self, root: Path | None, split: Split, depot: bool = False) -> None:
+        self.depot = depot
         files: dict[str, list[Path]] = {folder: [] for folder in _FOLDERS}
         if root is not None:
             root = Path(root).expanduser().resolve()

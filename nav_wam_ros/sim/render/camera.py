@@ -36,7 +36,7 @@ class SimCamera:
     `seed` and `split` decide the look; the people's do not depend on the world. `width` is the
     resolution that is rendered, in pixels round the horizon. A camera pose is (x, y, yaw) in the
     world frame. `instruction` describes person 0, who wears `outfits[0]`. Use a camera only in the
-    thread that made it, and close it.
+    thread that made it, and close it. `depot` is as in `Assets`.
     """
 
     def __init__(
@@ -48,6 +48,7 @@ class SimCamera:
         split: Split,
         assets: Path | None = None,
         width: int = 1024,
+        depot: bool = False,
     ) -> None:
         if split not in get_args(Split):
             raise NavWamError(f"split must be one of {', '.join(get_args(Split))}, not {split!r}")
@@ -58,7 +59,7 @@ class SimCamera:
         if seed < 0:
             raise NavWamError(f"seed must be 0 or more, not {seed}")
         self._width, self._height = Projection(width).width, camera_height
-        files = Assets(assets, split)
+        files = Assets(assets, split, depot)
         streams = np.random.SeedSequence([seed, get_args(Split).index(split)]).spawn(5)
         cast, words, place, mount, faults = (np.random.default_rng(s) for s in streams)
 

@@ -20,6 +20,7 @@ SHADOW_LEVEL = 0.012
 
 _DOOR_HEIGHT = 2.05
 _SKY_RADIUS = 150.0
+_SODIUM = (0.9, 0.72, 0.5)
 
 # Kind of finish: the ranges of its width, height and lower edge (m), and how common it is.
 _HANGINGS = {
@@ -82,9 +83,10 @@ class Scenery:
         warm = np.array([1, 0.95, 0.86]) ** rng.uniform(0, 1.5)
         glow = rng.uniform(0.2, 0.6) if self._indoors or dim else 0.05
         height = (self._world.ceiling or 3.5) - 0.6
+        tint = np.array(_SODIUM if self._assets.depot else (1.0, 1.0, 1.0))
         return Lighting(
-            ambient=np.full(3, level * (0.85 - 0.65 * contrast)),
-            suns=[(key, level * contrast * warm), (fill, np.full(3, level * 0.18))],
+            ambient=tint * (level * (0.85 - 0.65 * contrast)),
+            suns=[(key, level * contrast * warm * tint), (fill, tint * (level * 0.18))],
             lamps=[(np.array([*self._spot(rng), height]), glow * warm**2) for _ in range(4)],
         )
 

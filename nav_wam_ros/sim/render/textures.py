@@ -59,8 +59,29 @@ def _finish(rng: Rng, kind: str, assets: Assets, base: Array) -> Finish:
     return shaded(base, concrete), rng.uniform(2, 6)
 
 
+def _chequered(rng: Rng) -> Pixels:
+    """Black and white squares, with a band of hazard stripes."""
+    down, across = np.indices((_SIZE, _SIZE))
+    white = (down // 64 + across // 64) % 2
+    image = shaded(np.full(3, 255.0), 0.08 + 0.8 * white + 0.03 * noise(rng, _SIZE, 1.0))
+    image[:32] = shaded(np.array([240.0, 205.0, 25.0]), 0.1 + 0.9 * ((down + across) // 32 % 2))[
+        :32
+    ]
+    return image
+
+
+def _corrugated(rng: Rng) -> Pixels:
+    """Ribbed sheet metal."""
+    ribs = np.sin(np.arange(_SIZE) * np.pi / 16)
+    return shaded(
+        np.array([150.0, 165.0, 180.0]), 0.7 + 0.45 * ribs + 0.06 * noise(rng, _SIZE, 1.5)
+    )
+
+
 def floor(rng: Rng, assets: Assets, indoors: bool) -> Finish:
     """A floor, or the ground."""
+    if assets.depot:
+        return _chequered(rng), 1.6
     if indoors:
         kinds = {"tiles": 3, "planks": 3, "carpet": 2, "concrete": 2, "plaster": 1, "photo": 2}
     else:
@@ -70,6 +91,8 @@ def floor(rng: Rng, assets: Assets, indoors: bool) -> Finish:
 
 def wall(rng: Rng, assets: Assets, indoors: bool) -> Finish:
     """A wall."""
+    if assets.depot:
+        return _corrugated(rng), 1.2
     kinds = {"plaster": 9 if indoors else 2, "brick": 2, "tiles": 1, "planks": 1, "concrete": 1}
     base = paint.vivid(rng) if rng.random() < 0.08 else paint.muted(rng, (0.55, 0.98))
     return _finish(rng, paint.pick_weighted(rng, kinds | {"photo": 2}), assets, base)
