@@ -29,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     follow = _add_simulated(benchmarks, "follow", "follow a person", 50, "unitrack-edge")
     _add_choice(follow, "--setting", ("single", "crowd"), "the person alone, or among others")
+    _add_choice(follow, "--world", ("usual", "depot"), "the look that tuning is measured in")
     for task, what, episodes in (
         ("image-goal", "drive to where a photo was taken", 100),
         ("route", "repeat a taught route", 20),

@@ -11,7 +11,7 @@ from nav_wam_ros.cli import options
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.plan import PhotoTask, Task
 from nav_wam_ros.data.dataset import clip_files, read_clip
-from nav_wam_ros.evaluation.open_loop import OpenLoop
+from nav_wam_ros.evaluation.open_loop import OpenLoop, task_of
 from nav_wam_ros.evaluation.open_loop_report import OpenLoopReport
 from nav_wam_ros.evaluation.replay import ReplayReport, replay
 from nav_wam_ros.evaluation.stepping import DEFAULT_HFOV, FramePolicy
@@ -36,6 +36,7 @@ def add_benchmarks(benchmarks: "argparse._SubParsersAction[Any]") -> None:
     open_loop.add_argument(
         "--pictures", type=Path, metavar="DIR", help="save the true views above the foresight"
     )
+    open_loop.add_argument("--overwrite", action="store_true", help="replace pictures there")
     workers = min(len(os.sched_getaffinity(0)), 2)
     _add_count(open_loop, "--workers", 1, workers, "processes, of one thread each")
     options.add_model_options(open_loop, None)
@@ -88,9 +89,13 @@ def _open_loop(args: argparse.Namespace) -> None:
     clips = clip_files(args.dataset)[: args.limit]
     if not clips:
         raise NavWamError(f"{args.dataset.resolve()} holds no clips")
-    following = isinstance(read_clip(clips[0]).task, Task)
-    model = args.model or options.model_for(args, "unitrack" if following else "uninav")
+    told = [file for file in clips if isinstance(read_clip(file, frames=False).task, Task)]
+    model = args.model or options.model_for(args, "unitrack" if told else "uninav")
     family = model_family(model)
+    if family == "unitrack":
+        task_of(read_clip((clips := told or clips)[0]), family)  # It fails before any model loads.
+    if args.pictures and any(args.pictures.glob("*.png")) and not args.overwrite:
+        raise NavWamError(f"{args.pictures.resolve()} has pictures already: add --overwrite")
     if args.pictures and family != "uninav":
         raise NavWamError(f"--pictures shows foresight, which {model} does not have")
     setup = OpenLoop(load_policy, model, family, args.device, args.pictures)

@@ -87,7 +87,8 @@ def flag(name: str) -> str:
 def add_settings(parser: argparse._ActionsContainer, group: type[Settings]) -> None:
     """Add an option for each setting of `group`, which `settings_from` reads."""
     for one in fields(group):
-        kind, meaning = type(one.default), one.metadata["description"]
+        kind: type = type(one.default)
+        meaning = one.metadata["description"]
         if kind is bool:
             parser.add_argument(flag(one.name), action="store_true", help=meaning)
         else:
@@ -117,7 +118,9 @@ def report(args: argparse.Namespace, document: object, text: str) -> None:
 
 def progress(total: int | None, unit: str) -> "tqdm[NoReturn]":
     """A bar on stderr. It appears only once work is slow, so an early error stays one line."""
-    return tqdm(total=total, unit=unit, delay=0.5, smoothing=0.1, dynamic_ncols=True)
+    return tqdm(
+        total=total, unit=unit, delay=0.5, mininterval=0.5, smoothing=0.1, dynamic_ncols=True
+    )
 
 
 def add_output_options(parser: argparse.ArgumentParser) -> None:

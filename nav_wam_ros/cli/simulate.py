@@ -3,15 +3,21 @@
 examples:
   nav-wam simulate data/plain --episodes 150 --workers 2
   nav-wam simulate data/goals --task image-goal --split test --episodes 30
+  nav-wam simulate episodes/depot --task recording --episodes 14
+
+Under accelerate launch or torchrun, the processes share the episodes.
 """
 
 import argparse
+import os
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 from nav_wam_ros.cli.options import add_json_option, at_least, progress, report
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.data.dataset import clip_files, open_for_writing
+from nav_wam_ros.data.sources import find_routes
 from nav_wam_ros.evaluation.workers import map_unordered
 
 _EPISODES_PER_SEED = 10**6
@@ -21,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
     parser.add_argument("dataset", type=Path, help="the folder to write")
     for flag, choices, meaning in (
-        ("--task", ("follow", "image-goal"), "what the expert does"),
+        ("--task", ("follow", "image-goal", "recording"), "the last is for nav-wam import"),
         ("--split", ("train", "test"), "test is for nav-wam eval open-loop"),
     ):
         text = f"{meaning} (default: %(default)s)"
@@ -35,6 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Record the episodes that the dataset lacks."""
+    from nav_wam_ros.data.depot import record_depot
     from nav_wam_ros.data.drives import record_follow, record_image_goal
     from nav_wam_ros.data.simulate import record_episode
 
@@ -47,14 +54,33 @@ def run(args: argparse.Namespace) -> int:
     # Training sets for following name neither, so that those of earlier releases resume.
     if (args.task, args.split) != ("follow", "train"):
         source |= {"task": args.task, "split": args.split}
-        record = record_follow if args.task == "follow" else record_image_goal
+        kinds = {"follow": record_follow, "image-goal": record_image_goal}
+        record = kinds.get(args.task, record_depot)
         work = partial(record, args.dataset, args.assets, args.split)
-    open_for_writing(args.dataset, source)
+    if args.task != "recording":
+        open_for_writing(args.dataset, source)
     first = args.seed * _EPISODES_PER_SEED
-    episodes = range(first, first + args.episodes)
+    episodes: Sequence[int] = range(first, first + args.episodes)
+    team = None
+    if "WORLD_SIZE" in os.environ:
+        from nav_wam_ros.training.team import Team
+
+        team = Team("cpu")
+        episodes = team.own(episodes)
     with progress(len(episodes), "episode") as bar:
         for _ in map_unordered(work, episodes, args.workers):
             bar.update()
-    clips, folder = len(clip_files(args.dataset)), str(args.dataset.resolve())
-    report(args, {"dataset": folder, "clips": clips}, f"{folder} has {clips} clips")
+    if team:
+        team.part()
+    if not team or team.leads:
+        _report(args)
     return 0
+
+
+def _report(args: argparse.Namespace) -> None:
+    folder = args.dataset.resolve()
+    if args.task == "recording":
+        unit, count = "episodes", len(find_routes(folder))
+    else:
+        unit, count = "clips", len(clip_files(folder))
+    report(args, {"dataset": str(folder), unit: count}, f"{folder} has {count} {unit}")

@@ -28,6 +28,9 @@ from nav_wam_ros.data.track import Stretch
 LONGEST_CLIP, SHORTEST_CLIP = 48, 9
 PROJECTION = Projection(width=1024)
 
+_TOO_SHORT = (
+    f"frames in stretches under {SHORTEST_CLIP * TICK:.1f} s (a gap of {LONGEST_GAP} s ends one)"
+)
 _THREADS = 4
 _SPEEDS = (0.3, 1.5)
 
@@ -92,23 +95,19 @@ class Cutter:
 
     def __iter__(self) -> Iterator[Clip]:
         for _, ticks in groupby(self._ticks(), lambda tick: tick.part):
-            waiting: list[_Tick] = []
-            # A clip is cut only once enough follows it for another.
-            while waiting := waiting + [
-                *islice(ticks, LONGEST_CLIP + SHORTEST_CLIP - len(waiting))
-            ]:
-                count = (
-                    LONGEST_CLIP if len(waiting) == LONGEST_CLIP + SHORTEST_CLIP else len(waiting)
-                )
-                if count >= SHORTEST_CLIP:
-                    yield self._clip(waiting[:count])
-                else:
-                    reason = (
-                        f"frames in stretches under {SHORTEST_CLIP * TICK:.1f} s "
-                        f"(a pause of {LONGEST_GAP} s ends one)"
-                    )
-                    self._source.dropped[reason] += count
-                waiting = waiting[count:]
+            yield from self._clips(ticks)
+
+    def _clips(self, ticks: Iterator[_Tick]) -> Iterator[Clip]:
+        # A clip is cut only once enough follows it for another.
+        enough = LONGEST_CLIP + SHORTEST_CLIP
+        waiting = [*islice(ticks, enough)]
+        while len(waiting) == enough:
+            yield self._clip(waiting[:LONGEST_CLIP])
+            waiting = [*waiting[LONGEST_CLIP:], *islice(ticks, LONGEST_CLIP)]
+        if len(waiting) >= SHORTEST_CLIP:
+            yield self._clip(waiting)
+        else:
+            self._source.dropped[_TOO_SHORT] += len(waiting)
 
     def _ticks(self) -> Iterator[_Tick]:
         failures = 0
@@ -162,9 +161,8 @@ class Cutter:
             poses[:] = relative(stretch.at(times[0]), stretch.at(np.array(times)))
             commands[:] = [stretch.command(time) for time in times]
             waypoints[:] = [self._chunk(stretch, time) for time in times]
-            commands[:, 0] = commands[:, 0].clip(
-                max=self.max_speed if self._settings.spacing else None
-            )
+            if self._settings.spacing:
+                commands[:, 0] = commands[:, 0].clip(max=self.max_speed)
         return Clip(self._route, task, PROJECTION, frames, poses, commands, waypoints)
 
     def _chunk(self, stretch: Stretch, time: float) -> Array:

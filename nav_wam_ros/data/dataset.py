@@ -102,8 +102,8 @@ def _unpack(name: str, arrays: Mapping[str, Any]) -> tuple[bytes, ...]:
     return tuple(part.tobytes() for part in np.split(arrays[f"{name}s"], ends))
 
 
-def read_clip(path: Path) -> Clip:
-    """The clip in an .npz file."""
+def read_clip(path: Path, frames: bool = True) -> Clip:
+    """The clip in an .npz file, which is much quicker to read without its `frames`."""
     try:
         with path.open("rb") as opened, np.load(opened) as file:
             about = json.loads(file["about"].item())
@@ -112,7 +112,7 @@ def read_clip(path: Path) -> Clip:
                 about["route"],
                 PhotoTask(_unpack("photo", file), **photos) if photos else Task(**about["task"]),
                 Projection(**about["projection"]),
-                _unpack("jpeg", file),
+                _unpack("jpeg", file) if frames else (),
                 **{name: file[name] for name in _ARRAYS},
                 **{name: file[name] for name in _OPTIONAL_ARRAYS if name in file},
             )

@@ -4,7 +4,6 @@ They hold what `nav-wam record episode` would save, and none of the simulator's 
 """
 
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 from nav_wam_ros.core.projection import Projection, unproject
@@ -12,28 +11,25 @@ from nav_wam_ros.data.drives import prompt_robot
 from nav_wam_ros.data.episode import EpisodeWriter
 from nav_wam_ros.sim.expert import Expert
 from nav_wam_ros.sim.follow import follow_episode
-from nav_wam_ros.sim.render.camera import SimCamera
+from nav_wam_ros.sim.goal_photos import open_camera
 from nav_wam_ros.sim.world import Split
-
-CAMERA_HEIGHT = 0.25
-"""Metres. The shipped models know cameras from 0.4 m up."""
 
 _FRAMES = Projection(width=1024)
 
 
 def record_depot(folder: Path, assets: Path | None, split: Split, seed: int) -> None:
     """Write the whole of episode `seed`, if it is missing."""
-    path, unfinished = folder / f"{seed:09}", folder / f".{seed:09}"
+    path, unfinished = folder / f"{split}-{seed}", folder / f".{split}-{seed}"
     if path.exists():
         return
     shutil.rmtree(unfinished, ignore_errors=True)
-    episode = replace(follow_episode(seed, split, "single"), camera_height=CAMERA_HEIGHT)
+    episode = follow_episode(seed, split, "single").in_depot()
     robot, expert = prompt_robot(episode), Expert(episode)
     sim = robot.sim
-    with SimCamera(episode.world, 1, CAMERA_HEIGHT, seed, split, assets, depot=True) as camera:
+    with open_camera(episode, assets, _FRAMES.width) as camera:
         writer = EpisodeWriter(unfinished, camera.instruction)
         while not (sim.finished or sim.collided):
             panorama = unproject(camera.strip(sim.camera_pose, sim.people, _FRAMES))
-            writer.add(panorama, sim.time, sim.odometry, CAMERA_HEIGHT)
+            writer.add(panorama, sim.time, sim.odometry, episode.camera_height)
             robot.step(expert.plan(sim, robot.command))
     unfinished.rename(path)

@@ -91,12 +91,15 @@ def _read_rows(text: str) -> Iterator[Row]:
             break
     else:
         raise _TableError(f"no header row has the column instruction ({', '.join(_COLUMNS)})")
-    # A mistyped column must not quietly spread its instruction over everything.
-    if odd := [
-        name for name in header if name and (name not in _COLUMNS or header.count(name) > 1)
-    ]:
-        if set(odd) & set(_COLUMNS) or not set(_COLUMNS) <= set(header):
-            raise _TableError(f"the column {odd[0]!r} is doubled, or none of {', '.join(_COLUMNS)}")
+    if doubled := [name for name in _COLUMNS if header.count(name) > 1]:
+        raise _TableError(f"there are two columns named {doubled[0]}")
+    # Without a column that is only mistyped, an instruction would spread over everything.
+    unknown = [name for name in header if name and name not in _COLUMNS]
+    if unknown and not set(_COLUMNS) <= set(header):
+        raise _TableError(
+            f"the column {unknown[0]!r} is none of {', '.join(_COLUMNS)}; "
+            "other columns are passed over only beside all four"
+        )
     for cells in reader:
         cells = [" ".join(cell.split()) for cell in cells]
         if not any(cells) or [_column(cell) for cell in cells] == header:

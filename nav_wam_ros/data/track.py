@@ -39,7 +39,7 @@ class Stretch:
     def command(self, time: float) -> Array:
         """The speed and turn rate (2,) that began at `time`."""
         x, y, yaw = relative(self.at(time + _RAMP), self.at(time + _RAMP + TICK))
-        return np.array([x * math.cos(yaw / 2) + y * math.sin(yaw / 2), yaw]) / TICK
+        return np.array([(x * math.cos(yaw / 2) + y * math.sin(yaw / 2)) / TICK, yaw / TICK])
 
     def by_time(self, time: float) -> Array:
         """The chunk (K, 3) that was driven from `time`. It is NaN past the end."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from nav_wam_ros.evaluation.benchmark import Options, Report
 from nav_wam_ros.evaluation.drivers import Baseline, GatedPolicy, open_driver
@@ -16,10 +16,12 @@ class FollowOptions(Options[EpisodeRecord]):
     """The options of following a person, alone or in a crowd."""
 
     setting: Setting = "single"
+    world: Literal["usual", "depot"] = "usual"
     model: str = "unitrack-edge"
 
     def play(self, seed: int, who: GatedPolicy | Baseline, watch: Watcher | None) -> EpisodeRecord:
         episode = follow_episode(seed, self.split, self.setting)
+        episode = episode.in_depot() if self.world == "depot" else episode
         with open_driver(episode, who, self.gate, self.assets, self.view) as driver:
             return run_episode(episode, driver, watch)
 

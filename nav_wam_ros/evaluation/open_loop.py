@@ -10,12 +10,13 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Protocol, cast
 
+import numpy as np
 from PIL import Image
 
 from nav_wam_ros.camera.photos import encode_photo
 from nav_wam_ros.core.controller import Velocity
 from nav_wam_ros.core.geometry import Array, relative
-from nav_wam_ros.core.plan import AnyTask, Foreseer, PhotoTask, TickPolicy
+from nav_wam_ros.core.plan import TICK, AnyTask, Foreseer, PhotoTask, TickPolicy
 from nav_wam_ros.core.projection import Pixels, unproject
 from nav_wam_ros.data.dataset import Clip, read_clip
 from nav_wam_ros.evaluation import foresight
@@ -67,20 +68,30 @@ def score_clip(
 ) -> list[Sample]:
     """Every sample of `clip`. `show` gets each one's frame number and picture of its foresight."""
     poses, samples = clip.poses.astype(float), []
-    if len(poses) < LEAST_FRAMES:
+    if len(poses) < LEAST_FRAMES or not clip.has_odometry:
         return []
     panorama = cache(lambda index: unproject(clip.strip(index)))
     policy.start(task)
+    count = 0
     for now in range(len(poses)):
+        if now + count == len(poses):
+            break
         policy.drove(Velocity(*clip.commands[now].tolist()))
         plan = policy.tick(clip.strip(now), 0).plan
         assert plan is not None
+        count = min(len(plan.waypoints), len(poses) - PAST)
         if now < PAST - 1:
             continue
-        count = min(len(plan.waypoints), len(poses) - PAST)
         future, waypoints = range(now + 1, now + 1 + count), plan.waypoints[:count]
         truth = relative(poses[now], poses[future])
         constant = constant_velocity(poses[now - 1], poses[now], count)
+        if not clip.is_simulated:
+            # A recording's frames lie only near the ticks, and these do not depend on that.
+            truth, (speed, turn) = clip.waypoints[now, :count], clip.commands[now - 1] * TICK
+            step = np.array([speed * np.cos(turn / 2), speed * np.sin(turn / 2), turn])
+            constant = constant_velocity(np.zeros(3), step, count)
+            if np.isnan(truth).any():
+                continue
         likeness = None
         if plan.target and isinstance(policy, Foreseer) and (work := policy.foresight()):
             frames = work()[:count]
@@ -94,8 +105,6 @@ def score_clip(
         samples.append(
             Sample(count, has_target, own_ate, own_rpe, constant_ate, constant_rpe, likeness)
         )
-        if future[-1] == len(poses) - 1:
-            break
     return samples
 
 
@@ -111,7 +120,6 @@ class OpenLoop:
 
     def run(self, clips: Sequence[Path], workers: int) -> Iterator[tuple[str, list[Sample]]]:
         """The name and samples of each clip, in any order."""
-        task_of(read_clip(clips[0]), self.family)  # The wrong kind fails before any model loads.
         if self.pictures:
             self.pictures.mkdir(parents=True, exist_ok=True)
         yield from map_unordered(partial(_score_file, self), clips, workers)

@@ -26,7 +26,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 
 from nav_wam_ros.core.errors import NavWamError
-from nav_wam_ros.nodes.arguments import Group
+from nav_wam_ros.core.settings import Group
 from nav_wam_ros.nodes.diagnostics import PERIOD, Diagnostics
 from nav_wam_ros.nodes.supervisor import STOP_SIGNALS
 from nav_wam_ros.nodes.worker import exit_if_working

@@ -1,22 +1,22 @@
 """The frozen pretrained networks, loaded by hub id or from a folder."""
 
-from pathlib import Path
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import torch
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.utils import logging
 
+from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.projection import Pixels
-from nav_wam_ros.policies.locate import download
+from nav_wam_ros.policies.locate import pretrained
 from nav_wam_ros.policies.runtime import Runtime
 
-
-def _folder(name: str) -> Path:
-    return Path(name) if Path(name).is_dir() else download(name)
+IMAGENET_MEAN = torch.tensor([0.485, 0.456, 0.406])
+IMAGENET_STD = torch.tensor([0.229, 0.224, 0.225])
 
 
 def _load(name: str, runtime: Runtime, layers: int | None = None) -> Any:
@@ -24,10 +24,17 @@ def _load(name: str, runtime: Runtime, layers: int | None = None) -> Any:
     # Without this, transformers lists every weight of the layers that are left out.
     logging.set_verbosity_error()
     logging.disable_progress_bar()
-    config = AutoConfig.from_pretrained(_folder(name))
+    folder = pretrained(name)
+    config = AutoConfig.from_pretrained(folder)
     if layers is not None:
+        if layers > getattr(config, "num_hidden_layers", 0):
+            raise NavWamError(f"{name} is a {config.model_type} model without {layers} layers")
         config.num_hidden_layers = layers
-    model = AutoModel.from_pretrained(_folder(name), config=config, dtype=runtime.dtype)
+    model, loaded = AutoModel.from_pretrained(
+        folder, config=config, dtype=runtime.dtype, output_loading_info=True
+    )
+    if missing := sorted(loaded["missing_keys"]):
+        raise NavWamError(f"{name} lacks {len(missing)} weights, such as {missing[0]}")
     return model.to(runtime.device).eval().requires_grad_(False)
 
 
@@ -40,8 +47,6 @@ def _normalise(images: Pixels, mean: Tensor, std: Tensor, runtime: Runtime) -> T
 class Dino:
     """DINOv2 or DINOv3: a feature for each patch."""
 
-    _MEAN, _STD = torch.tensor([0.485, 0.456, 0.406]), torch.tensor([0.229, 0.224, 0.225])
-
     def __init__(self, name: str, layers: int, runtime: Runtime) -> None:
         self._model, self._runtime = _load(name, runtime, layers), runtime
         self.patch: int = self._model.config.patch_size
@@ -53,7 +58,7 @@ class Dino:
         With `tap`, the output of that layer follows, which makes 2 C.
         """
         rows, columns = images.shape[1] // self.patch, images.shape[2] // self.patch
-        pixels = _normalise(images, self._MEAN, self._STD, self._runtime)
+        pixels = _normalise(images, IMAGENET_MEAN, IMAGENET_STD, self._runtime)
         output = self._model(pixels, output_hidden_states=tap is not None)
         tokens: Tensor = output[0]
         if tap is not None:
@@ -68,7 +73,7 @@ class Siglip:
 
     def __init__(self, name: str, runtime: Runtime) -> None:
         self._model, self._runtime = _load(name, runtime), runtime
-        self._tokenizer = AutoTokenizer.from_pretrained(_folder(name))
+        self._tokenizer = AutoTokenizer.from_pretrained(pretrained(name))
         self.patch: int = self._model.config.vision_config.patch_size
 
     @torch.no_grad()
@@ -102,7 +107,12 @@ class LanguageModel:
 
     def __init__(self, name: str, layers: int, runtime: Runtime) -> None:
         self._model, self._runtime = _load(name, runtime, layers), runtime
-        self._tokenizer = AutoTokenizer.from_pretrained(_folder(name))
+        self._tokenizer = AutoTokenizer.from_pretrained(pretrained(name))
+
+    @property
+    def layers(self) -> Iterable[nn.Module]:
+        """The layers that run."""
+        return list(self._model.layers)
 
     def embed(self, text: str) -> Tensor:
         """The (length, C) input embeddings of `text`, whose special tokens count as plain text."""

@@ -1,6 +1,5 @@
 """Checkpoint folders: the trained weights and their config. Backbones are named, not stored."""
 
-import json
 from collections.abc import Callable
 from dataclasses import asdict, fields
 from pathlib import Path
@@ -11,7 +10,7 @@ from safetensors.torch import load_file, save
 from torch import nn
 
 from nav_wam_ros.core.errors import NavWamError
-from nav_wam_ros.core.files import read_versioned, replacing
+from nav_wam_ros.core.files import read_versioned, replacing, write_json
 from nav_wam_ros.core.settings import Settings
 from nav_wam_ros.policies.locate import (
     CONFIG_FILE,
@@ -56,10 +55,10 @@ def save_checkpoint(network: Network, folder: Path) -> None:
     """Write `folder`. The config comes last, so a folder that has one is complete."""
     with replacing(folder / WEIGHTS_FILE) as file:
         file.write_bytes(save({name: value.cpu() for name, value in network.state_dict().items()}))
+        (folder / CONFIG_FILE).unlink(missing_ok=True)
     name = checkpoint_format(network.family)
     document = {"format": name, "version": FORMAT_VERSION, "config": asdict(network.config)}
-    with replacing(folder / CONFIG_FILE) as file:
-        file.write_text(json.dumps(document, indent=2) + "\n")
+    write_json(folder / CONFIG_FILE, document)
 
 
 def load_checkpoint(folder: Path, kind: type[Config], build: Callable[[Config], Built]) -> Built:

@@ -5,6 +5,7 @@ angle, which reaches further down to the floor for the same number of patches.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -50,6 +51,9 @@ class EncoderConfig(BandConfig):
 
     siglip: str = setting("google/siglip-base-patch16-224", "Hub id or folder of SigLIP")
     siglip_features: bool = setting(False, "Join SigLIP's features to DINO's on every tick")
+    view_size: int = setting(
+        0, "Encode four 180° views of this many pixels square, and not the band once", (0, 1024)
+    )
 
 
 def band_rows(projection: Projection, top: float, height: int, width: int) -> Array:
@@ -75,6 +79,21 @@ def band(strip: Strip, top: float, height: int, width: int) -> Pixels:
     return sample_rows(small, band_rows(strip.projection, top, height, width) * rows)
 
 
+def _views(strip: Strip, top: float, rows: int, side: int) -> Pixels:
+    """The band as four overlapping views (4, side, side, 3), in the order of VIEWS."""
+    pixels = band(strip, top, round(2 * side * rows / COLUMNS), 2 * side)
+    return Strip(shrink(pixels, 2 * side, side), strip.projection).views()
+
+
+def _ring(views: Tensor, rows: int) -> Tensor:
+    """The features (4, H, W, C) of `_views` as (rows, COLUMNS, C). Overlaps are averaged."""
+    halves = F.adaptive_avg_pool2d(views.permute(0, 3, 1, 2), (rows, COLUMNS // 2))
+    quarter = COLUMNS // 4
+    fronts = F.pad(halves, (quarter, quarter))
+    turned = [view.roll(-index * quarter, -1) for index, view in enumerate(fronts)]
+    return torch.stack(turned).sum(0).permute(1, 2, 0) / 2
+
+
 class Encoder:
     """DINO, and SigLIP beside it where the config asks. SigLIP loads when first used."""
 
@@ -91,16 +110,20 @@ class Encoder:
         """Features (rows, columns, C) of patches of 10° / `zoom`, all round or at `columns`."""
         rows, around = self._config.rows * zoom, COLUMNS * zoom
 
-        def image(patch: int) -> Pixels:
-            pixels = band(strip, self._config.top, rows * patch, around * patch)
+        top, side = self._config.top, self._config.view_size
+
+        def encode(backbone: Callable[[Pixels], Tensor], patch: int) -> Tensor:
+            if side and columns is None and zoom == 1:
+                return _ring(backbone(_views(strip, top, rows, side // patch * patch)), rows)
+            pixels = band(strip, top, rows * patch, around * patch)
             if columns is not None:
                 wanted = np.arange(columns.start * patch, columns.stop * patch)
                 pixels = pixels.take(wanted, axis=1, mode="wrap")
-            return pixels[None]
+            return backbone(pixels[None])[0]
 
-        parts = [self._dino(image(self._dino.patch))[0]]
+        parts = [encode(self._dino, self._dino.patch)]
         if self._config.siglip_features:
-            parts.append(self.siglip.patches(image(self.siglip.patch))[0])
+            parts.append(encode(self.siglip.patches, self.siglip.patch))
         features = torch.cat([F.layer_norm(part, part.shape[-1:]) for part in parts], dim=-1)
         if features.shape[-1] != self._config.feature_width:
             raise NavWamError(

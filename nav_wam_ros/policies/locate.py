@@ -13,6 +13,7 @@ WEIGHTS_FILE = "model.safetensors"
 
 Family = Literal["unitrack", "uninav"]
 
+_HUB_ID = r"\w[\w.-]*/\w[\w.-]*"
 _PACKAGE = Path(__file__).resolve().parents[1]
 # Inside the package when installed, and beside it in a checkout.
 _SHELVES = (_PACKAGE / "models", _PACKAGE.parent / "models")
@@ -34,7 +35,7 @@ def locate_model(name: str | Path) -> Path:
     )
     if not folder.exists():
         # A path into a folder that exists is a mistyped path, and is not sent to the hub.
-        if folder.parent.exists() or not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", str(name)):
+        if folder.parent.exists() or not re.fullmatch(_HUB_ID, str(name)):
             raise NavWamError(missing)
         try:
             folder = download(str(name))
@@ -77,6 +78,18 @@ def model_family(name: str | Path) -> Family:
     raise NavWamError(f"{file} is not in the {formats} format")
 
 
+def pretrained(name: str, part: str = "") -> Path:
+    """The folder of a pretrained model's weights, or of its `part`. `name` may be a hub id."""
+    folder = Path(name).expanduser()
+    if not folder.is_dir():
+        if not re.fullmatch(_HUB_ID, name):
+            raise NavWamError(f"{name!r} is no hub id, and {folder.resolve()} is no folder")
+        return download(name, part)
+    if not any((folder / part).glob("*.safetensors")):
+        raise NavWamError(f"{folder.resolve()} holds no weights in {Path(part, '*.safetensors')}")
+    return folder / part
+
+
 def download(hub_id: str, part: str = "") -> Path:
     """The cached folder of a hub model, or its subfolder `part`. Nothing else is fetched.
 
@@ -88,9 +101,15 @@ def download(hub_id: str, part: str = "") -> Path:
             return _snapshot(hub_id, part, cached)
         except Exception as error:  # The hub's errors share no base class.
             cause = error
+    status = getattr(getattr(cause, "response", None), "status_code", None)
+    remedy = (
+        f"if it is gated, accept its licence at https://huggingface.co/{hub_id} and run "
+        "`hf auth login`; otherwise check the name"
+        if status in (401, 403)
+        else "check the name and the network"
+    )
     raise NavWamError(
-        f"cannot download {hub_id} ({type(cause).__name__}): check the name and the network, "
-        "or give the path of a copy"
+        f"cannot download {hub_id} ({type(cause).__name__}): {remedy}, or give the path of a copy"
     ) from cause
 
 

@@ -16,8 +16,11 @@ class Runtime:
     dtype: torch.dtype
 
     @classmethod
-    def choose(cls, device: str = "auto") -> "Runtime":
-        """Use bfloat16 where the hardware has it. A GPU that is asked for must be there."""
+    def choose(cls, device: str = "auto", precision: str = "auto") -> "Runtime":
+        """`precision` is bf16, fp32, or auto for the first where the hardware has it.
+
+        A GPU that is asked for must be there.
+        """
         if device == "auto":
             device = "cuda" if torch.cuda.is_available() else "cpu"
         if not re.fullmatch(r"cpu|cuda(:\d+)?", device):
@@ -31,7 +34,8 @@ class Runtime:
             )
         else:
             native = torch.cuda.get_device_capability(chosen)[0] >= 8
-        return cls(chosen, torch.bfloat16 if native else torch.float32)
+        halved = native if precision == "auto" else precision == "bf16"
+        return cls(chosen, torch.bfloat16 if halved else torch.float32)
 
 
 def gpu_name() -> str | None:

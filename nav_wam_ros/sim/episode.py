@@ -1,8 +1,8 @@
 """What the episodes of every task share."""
 
 import math
-from dataclasses import dataclass, field
-from typing import TypedDict, get_args
+from dataclasses import dataclass, field, replace
+from typing import TypedDict, TypeVar, get_args
 
 import numpy as np
 
@@ -41,6 +41,14 @@ class Episode:
     drift: Drift
     duration: float
     max_speed: float = 1.5
+    depot: bool = False
+
+    def in_depot(self: "AnEpisode") -> "AnEpisode":
+        """The same with a look, and a camera 0.25 m high, that no shipped model was trained on."""
+        return replace(self, depot=True, camera_height=0.25)
+
+
+AnEpisode = TypeVar("AnEpisode", bound=Episode)
 
 
 class Faults(TypedDict):

@@ -23,6 +23,7 @@ def open_camera(episode: Episode, assets: Path | None = None, width: int = 1024)
         episode.split,
         assets,
         width,
+        episode.depot,
     )
     if isinstance(episode, RouteEpisode):
         camera.revisit(1)

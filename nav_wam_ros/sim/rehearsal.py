@@ -2,17 +2,14 @@
 
 from collections import deque
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
 from nav_wam_ros.core.controller import STILL, Limits, track
 from nav_wam_ros.core.geometry import Array, compose
 from nav_wam_ros.core.plan import TICK
-from nav_wam_ros.sim.episode import Episode
+from nav_wam_ros.sim.episode import AnEpisode, Episode
 from nav_wam_ros.sim.simulation import Simulation
-
-AnEpisode = TypeVar("AnEpisode", bound=Episode)
 
 
 def vary_robot(rng: np.random.Generator, episode: AnEpisode, slow_share: float = 0.2) -> AnEpisode:

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from nav_wam_ros.core.geometry import Array
@@ -14,16 +14,11 @@ from nav_wam_ros.policies.unitrack.config import UniTrackConfig
 from nav_wam_ros.policies.unitrack.control import ActionHead, Situation
 from nav_wam_ros.policies.unitrack.reckoning import Reckoning
 from nav_wam_ros.sim.practice import Practice, has_arrived
-from nav_wam_ros.training.fit import Losses, fit
-from nav_wam_ros.training.recipe import Recipe
-from nav_wam_ros.training.rounds import Driven, Rounds, drive_all
-from nav_wam_ros.training.samples import (
-    Samples,
-    action_losses,
-    mark_person,
-    misperceive,
-    taught_direction,
-)
+from nav_wam_ros.training.imitation import action_losses, taught_direction
+from nav_wam_ros.training.recipe import FollowerRecipe, FollowerTuning
+from nav_wam_ros.training.rounds import Driven, Rounds, drive_all, replayed
+from nav_wam_ros.training.samples import Samples, mark_person, misperceive
+from nav_wam_ros.training.trainer import Losses, Trainer
 
 
 class _Run:
@@ -93,26 +88,44 @@ def collect(head: ActionHead, config: UniTrackConfig, seeds: range, expert_share
     return drive_all((_Run(seed, config.patience, expert_share) for seed in seeds), plan)
 
 
-def train_control(head: ActionHead, config: UniTrackConfig, recipe: Recipe, work: Path) -> Samples:
+def _first_seed(seed: int) -> int:
+    return (seed + 1) * 10**7
+
+
+def train_control(
+    head: ActionHead, config: UniTrackConfig, recipe: FollowerRecipe, trainer: Trainer
+) -> Rounds:
     """Train `head`, and give all the ticks that were driven. The expert drives the first round."""
     device = next(head.parameters()).device
 
-    def drive(index: int) -> Driven:
-        first = (recipe.seed + 1) * 10**7 + index * recipe.dagger_episodes
-        return collect(
-            head, config, range(first, first + recipe.dagger_episodes), float(index == 0)
-        )
+    def drive(index: int, seeds: range) -> Driven:
+        return collect(head, config, seeds, float(index == 0))
 
-    rounds = Rounds(work, drive, Samples.importance)
+    first = _first_seed(recipe.seed)
+    rounds = Rounds(trainer, "dagger", first, recipe.dagger_episodes, drive, Samples.importance)
 
-    def losses(step: int) -> Losses:
-        rounds.reach(step // recipe.dagger_steps + 1)
-        batch = rounds.samples.take(rounds.draw(192)).to(device)
-        batch = (batch.mirrored() if step % 2 else batch).misperceived()
+    def losses() -> Losses:
+        batch = rounds.take(rounds.draw(192)).to(device)
+        batch = (batch.mirrored() if torch.rand(()) < 0.5 else batch).misperceived()
         action = head(batch.situation, None, taught_direction(batch.waypoints))
         return action_losses(action, batch, config.waypoint_scale)
 
+    def prepare(step: int) -> None:
+        rounds.reach(step // recipe.dagger_steps + 1)
+
     steps = recipe.dagger_rounds * recipe.dagger_steps
-    fit([(head, 1.5e-3)], losses, steps, work / "control.pt", recipe.seed)
-    rounds.reach(recipe.dagger_rounds)
-    return rounds.samples
+    trainer.fit("control", [(head, 1.5e-3)], losses, steps, prepare)
+    return rounds.reach(recipe.dagger_rounds)
+
+
+def replay(
+    head: ActionHead, config: UniTrackConfig, recipe: FollowerTuning, trainer: Trainer
+) -> tuple[Rounds, Rounds]:
+    """Episodes that `head` drives before it is tuned: those to replay, and others to check on."""
+
+    def drive(index: int, seeds: range) -> Driven:
+        return collect(head, config, seeds, 0.0)
+
+    return replayed(
+        trainer, _first_seed(recipe.seed), recipe.replay_episodes, drive, Samples.importance
+    )

@@ -1,42 +1,34 @@
-"""Frozen features of clips, encoded once and kept in the user's cache."""
+"""What the frozen backbones make of clips, worked out once and kept in the user's cache."""
 
 import hashlib
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
-from torch import Tensor
+from torch import Tensor, nn
 
-from nav_wam_ros.core.files import cache_folder, replacing
-from nav_wam_ros.data.dataset import Clip, read_clip
-from nav_wam_ros.policies.encoder import Encoder, EncoderConfig, band_rows
-from nav_wam_ros.policies.rays import RAYS
+from nav_wam_ros.core.controller import Velocity
+from nav_wam_ros.core.files import cache_folder, read_json, replacing, write_json
+from nav_wam_ros.core.geometry import Array
+from nav_wam_ros.data.dataset import Clip
+from nav_wam_ros.policies.encoder import Encoder, EncoderConfig
 from nav_wam_ros.policies.runtime import Runtime
-from nav_wam_ros.policies.scene import CELLS
-from nav_wam_ros.sim.world import FIRST_PERSON
+from nav_wam_ros.policies.unitrack.appearance import Sight
+from nav_wam_ros.policies.unitrack.finder import Finder
+from nav_wam_ros.policies.unitrack.grounding import Grounding
+from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
+from nav_wam_ros.policies.unitrack.reckoning import Reckoning
+from nav_wam_ros.training.catalogue import Entry
+from nav_wam_ros.training.trainer import Trainer
 
-_ENCODING_VERSION = 1
-"""Raise this when a change to the encoder changes its features."""
+_VERSION = 1
+"""Raise this when a change to the encoder or to grounding changes what is cached."""
 
-
-@dataclass(frozen=True)
-class Encoded:
-    """A clip, the file of its features, and its `labels` (T, H, W) at twice the cells' size."""
-
-    clip: Clip
-    file: Path
-    labels: NDArray[np.uint8]
-
-    def features(self, frames: int | slice = slice(None)) -> Tensor:
-        """The features of `frames`, read from disk."""
-        return torch.from_numpy(np.array(np.load(self.file, mmap_mode="r")[frames])).float()
-
-    def sees(self, frame: int, person: int) -> bool:
-        """Whether enough of `person` shows to tell where they are."""
-        return int(np.count_nonzero(self.labels[frame] == FIRST_PERSON + person)) >= 8
+_SEARCH_EVERY = 6
+"""Ticks between searches for a person who is not held. One takes as long as twenty frames."""
 
 
 class FeatureCache:
@@ -45,33 +37,78 @@ class FeatureCache:
     def __init__(self, config: EncoderConfig, runtime: Runtime) -> None:
         self._config, self._runtime = config, runtime
         siglip = config.siglip if config.siglip_features else None
-        recipe = (
-            _ENCODING_VERSION,
-            config.dino,
-            config.dino_layers,
-            siglip,
-            config.top,
-            config.rows,
-        )
-        self._recipe = repr(recipe).encode()
+        recipe = (_VERSION, config.dino, config.dino_layers, siglip, config.top, config.rows)
+        self._recipe = repr(recipe + (config.view_size,) * bool(config.view_size)).encode()
 
     @cached_property
     def _encoder(self) -> Encoder:
         return Encoder(self._config, self._runtime)
 
-    def load(self, path: Path) -> Encoded:
-        """The clip at `path`, encoded now if it was not before."""
-        clip = read_clip(path)
-        digest = hashlib.sha256(b"".join((self._recipe, *clip.frames))).hexdigest()
-        file = cache_folder("features") / f"{digest}.npy"
-        if not file.exists():
-            frames = [self._encoder(clip.strip(index)) for index in range(len(clip.frames))]
-            with replacing(file) as temporary:
-                np.save(temporary, torch.stack(frames).half().cpu().numpy())
+    def file(self, clip: Clip) -> Path:
+        """The file of the features of `clip`, which is encoded now if it was not before."""
 
-        _, height, width = clip.labels.shape
-        config = self._config
-        rows = band_rows(clip.projection, config.top, 2 * CELLS * config.rows, 2 * RAYS) * height
-        columns = (np.arange(2 * RAYS) + 0.5) * width / (2 * RAYS)
-        labels = clip.labels.take(rows.astype(int), 1, mode="clip").take(columns.astype(int), 2)
-        return Encoded(clip, file, labels)
+        def encode() -> Array:
+            frames = [self._encoder(clip.strip(index)) for index in range(len(clip.frames))]
+            return torch.stack(frames).half().cpu().numpy()
+
+        return cached("features", (self._recipe, *clip.frames), encode)
+
+    def encode(self, entries: Sequence[Entry], trainer: Trainer) -> dict[Entry, Path]:
+        """The `file` of each of `entries`. The trainer's processes share the encoding."""
+        notes = {entry: trainer.work / "encoded" / str(i) for i, entry in enumerate(entries)}
+
+        def named(entry: Entry) -> Path:
+            return cache_folder("features") / str(read_json(notes[entry]))
+
+        def work(entry: Entry) -> None:
+            if not (notes[entry].exists() and named(entry).exists()):
+                write_json(notes[entry], self.file(entry.read()).name)
+
+        trainer.team.share("encoding", entries, work)
+        return {entry: named(entry) for entry in entries}
+
+    def features(self, clip: Clip) -> Tensor:
+        """The features (T, rows, columns, C) of `clip`."""
+        return torch.from_numpy(np.load(self.file(clip))).to(self._runtime.device).float()
+
+    def sightings(self, clip: Clip, network: UniTrackNetwork) -> Array:
+        """The bearings (T,) at which `network` sees the described person; NaN where it does not."""
+        config = network.config
+        key = [
+            self.file(clip).name.encode(),
+            repr((clip.task, config.siglip, config.match_threshold, config.patience)).encode(),
+            clip.commands.tobytes(),
+            *weight_bytes(network.scene, network.target),
+        ]
+        bearings: Array = np.load(cached("sightings", key, lambda: self._ground(clip, network)))
+        return bearings
+
+    @torch.no_grad()
+    def _ground(self, clip: Clip, network: UniTrackNetwork) -> Array:
+        task, top = clip.following, self._config.top
+        reckoning = Reckoning(task)
+        finder = Finder(self._encoder, network.scene, top, task.instruction)
+        grounding, bearings = Grounding(network, finder, reckoning), []
+        for frame, features in enumerate(self.features(clip)):
+            reckoning.advance(Velocity(*clip.commands[frame].tolist()))
+            target = None
+            if reckoning.target or frame % _SEARCH_EVERY == 0:
+                strip = clip.strip(frame)
+                scene = network.scene(features[None], features.new_tensor([task.camera_height]))
+                target = grounding.look(strip, Sight.of(strip, top, features, scene))
+            bearings.append(target.bearing if target and not reckoning.unseen else math.nan)
+        return np.array(bearings)
+
+
+def weight_bytes(*modules: nn.Module) -> list[bytes]:
+    """The weights of `modules`, as part of a key."""
+    return [one.detach().cpu().numpy().tobytes() for part in modules for one in part.parameters()]
+
+
+def cached(kind: str, key: Iterable[bytes], make: Callable[[], Array]) -> Path:
+    """The file of the array that `make` gives, which is made only once for each `key`."""
+    file = cache_folder(kind) / f"{hashlib.sha256(b''.join(key)).hexdigest()}.npy"
+    if not file.exists():
+        with replacing(file) as temporary:
+            np.save(temporary, make())
+    return file

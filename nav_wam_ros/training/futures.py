@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from nav_wam_ros.policies.wac import Wac, discrepancy
-from nav_wam_ros.training.fit import Losses
+from nav_wam_ros.training.trainer import Losses
 
 FUTURE_WEIGHT, INVERSE_WEIGHT = 0.1, 0.05
 
@@ -30,3 +31,9 @@ def consistency_losses(wac: Wac, policy_state: Tensor, futures: Futures, chunk: 
         "future": FUTURE_WEIGHT * (errors * known).sum() / known.sum().clamp(min=1),
         "inverse": INVERSE_WEIGHT * (inverse * whole).sum() / whole.sum().clamp(min=1),
     }
+
+
+def thresholds_of(gaps: list[Tensor], share: float) -> tuple[float, ...]:
+    """The thresholds that pass `share` of the discrepancies (B, HORIZONS) that are not NaN."""
+    found = torch.cat(gaps).nanquantile(share, dim=0).nan_to_num(0.0)
+    return tuple(round(value, 5) for value in found.tolist())

@@ -1,68 +1,140 @@
-"""From datasets to a checkpoint, in four stages that each resume where they stopped."""
+"""From datasets to a follower's checkpoint, in stages that each resume where they stopped."""
 
 from dataclasses import replace
 from pathlib import Path
 
 import torch
-from tqdm import tqdm
 
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.policies.backbones import LanguageModel
-from nav_wam_ros.policies.checkpoint import save_checkpoint
-from nav_wam_ros.policies.runtime import Runtime
 from nav_wam_ros.policies.unitrack.config import UniTrackConfig
 from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
-from nav_wam_ros.training.dagger import train_control
-from nav_wam_ros.training.features import Encoded, FeatureCache
-from nav_wam_ros.training.policy import perceive, train_policy, validate
-from nav_wam_ros.training.recipe import Recipe
-from nav_wam_ros.training.runs import VALIDATION_EVERY, begin_run
-from nav_wam_ros.training.scene import score_scene, train_scene
+from nav_wam_ros.training.catalogue import Entry, list_clips, split
+from nav_wam_ros.training.dagger import replay, train_control
+from nav_wam_ros.training.features import FeatureCache
+from nav_wam_ros.training.perceiving import Perceived
+from nav_wam_ros.training.policy import score_replay, train_policy, validate
+from nav_wam_ros.training.recipe import FollowerRecipe, FollowerTuning
+from nav_wam_ros.training.rounds import Rounds
+from nav_wam_ros.training.runs import Figures, Run, checksum
+from nav_wam_ros.training.scene import LabelledFrames, score_scene, train_scene
 from nav_wam_ros.training.tracking import train_tracking
+from nav_wam_ros.training.trainer import Trainer
+
+_TUNING_RATE = 0.1
+"""The share of their learning rates at which heads that are already trained go on."""
 
 
 def train(
-    datasets: list[Path], output: Path, config: UniTrackConfig, recipe: Recipe, runtime: Runtime
-) -> dict[str, object]:
-    """Write a checkpoint to `output`, and give its figures on the routes that were held out.
-
-    The state of training is kept in `output`/training, which may be deleted afterwards.
-    """
-    files, work = begin_run(datasets, output, config, recipe)
-    cache = FeatureCache(config, runtime)
-    clips, held_out = split([cache.load(file) for file in tqdm(files, "encoding")])
-    language = LanguageModel(config.language, config.language_layers, runtime)
-    if (width := language.embed("a").shape[-1]) != config.language_width:
-        raise NavWamError(f"language_width is {config.language_width}, but the model has {width}")
+    datasets: list[Path], run: Run, config: UniTrackConfig, recipe: FollowerRecipe
+) -> dict[str, object] | None:
+    """Train from random weights, and give the figures on the routes that were held out."""
+    entries, skipped = _following(datasets)
+    if not any(entry.is_simulated for entry in split(entries)[0]):
+        raise NavWamError(
+            "recordings alone cannot teach a model to see: add --from unitrack-edge, "
+            "or a dataset from nav-wam simulate"
+        )
     torch.manual_seed(recipe.seed)
-    network = UniTrackNetwork(config).to(runtime.device)
-
-    practised = train_control(network.action, config, recipe, work)
-    train_scene(network.scene, clips, recipe.scene_steps, work, recipe.seed)
-    train_tracking(network, clips, recipe.tracking_steps, work, recipe.seed)
-    seen = perceive(network, clips)
-    train_policy(network, language, seen, practised, recipe.policy_steps, work, recipe.seed)
-
-    thresholds, errors = validate(network, language, perceive(network, held_out), recipe.wac_pass)
-    network.config = replace(config, wac_thresholds=thresholds)
-    save_checkpoint(network, output)
-    return {
-        "checkpoint": str(output.resolve()),
-        "training_clips": len(clips),
-        "validation_clips": len(held_out),
-        **score_scene(network.scene, held_out),
-        **errors,
-        "wac_thresholds": thresholds,
-    }
+    network = UniTrackNetwork(config)
+    with run.begin(entries, config, recipe) as trainer:
+        stages = _Stages(network, entries, recipe, trainer)
+        practised = train_control(network.action, config, recipe, trainer)
+        stages.train_perception(1.0)
+        after = stages.train_policy(practised)
+        return run.finish(trainer, network, {}, after, **stages.counts, skipped_clips=skipped)
 
 
-def split(clips: list[Encoded]) -> tuple[list[Encoded], list[Encoded]]:
-    """The clips for training and for validation. No route is in both."""
-    routes = sorted({encoded.clip.route for encoded in clips})
-    if len(routes) < 2:
-        raise NavWamError("training needs at least two episodes, since one is held out")
-    held = set(routes[::VALIDATION_EVERY])
-    return (
-        [encoded for encoded in clips if encoded.clip.route not in held],
-        [encoded for encoded in clips if encoded.clip.route in held],
-    )
+def tune(
+    datasets: list[Path], run: Run, network: UniTrackNetwork, recipe: FollowerTuning
+) -> dict[str, object] | None:
+    """Train `network` on, and give the figures before and after on the routes that were held out.
+
+    The scene and target heads, and with them whom it refuses, change only if there are simulated
+    clips, since recordings have no labels for them.
+    """
+    entries, skipped = _following(datasets)
+    with run.begin(entries, network.config, recipe, model=checksum(network)) as trainer:
+        stages = _Stages(network, entries, recipe, trainer)
+        practised, checks = replay(network.action, network.config, recipe, trainer)
+        before = stages.validate("before")[1] | score_replay(network, checks, trainer)
+        stages.train_perception(_TUNING_RATE)
+        after = stages.train_policy(practised) | score_replay(network, checks, trainer)
+        return run.finish(trainer, network, before, after, **stages.counts, skipped_clips=skipped)
+
+
+def _following(datasets: list[Path]) -> tuple[list[Entry], int]:
+    """The clips that a follower can learn from, and how many others there are."""
+    entries = list_clips(datasets)
+    if not (kept := [entry for entry in entries if entry.instruction and entry.has_odometry]):
+        raise NavWamError(
+            "a follower learns from clips with odometry and an instruction, and there are none: "
+            "import with --instruction, or train a model that drives to photos"
+        )
+    return kept, len(entries) - len(kept)
+
+
+class _Stages:
+    """What training and tuning share. The clips are encoded on construction."""
+
+    def __init__(
+        self,
+        network: UniTrackNetwork,
+        entries: list[Entry],
+        recipe: FollowerRecipe | FollowerTuning,
+        trainer: Trainer,
+    ) -> None:
+        config, runtime = network.config, trainer.team.runtime
+        self._network, self._recipe = network.to(runtime.device).eval(), recipe
+        self._trainer, self._cache = trainer, FeatureCache(config, runtime)
+        self._clips, self._held_out = split(entries)
+        self.counts = {"training_clips": len(self._clips), "validation_clips": len(self._held_out)}
+        self._language = LanguageModel(config.language, config.language_layers, runtime)
+        if (width := self._language.embed("a").shape[-1]) != config.language_width:
+            raise NavWamError(
+                f"language_width is {config.language_width}, but the model has {width}"
+            )
+        trainer.economise(self._language.layers)
+        self._encoded = self._cache.encode(entries, trainer)
+
+    def train_perception(self, rate: float) -> None:
+        """Train the scene and target heads on the simulated clips, if there are any."""
+        network, recipe, trainer = self._network, self._recipe, self._trainer
+        if clips := [entry for entry in self._clips if entry.is_simulated]:
+            frames = self._labelled("labels", clips)
+            train_scene(network.scene, frames, recipe.scene_steps, rate, trainer)
+            train_tracking(network, self._cache, clips, recipe.tracking_steps, rate, trainer)
+
+    def train_policy(self, practised: Rounds) -> Figures:
+        """Train the policy, calibrate WAC, and give the figures."""
+        network = self._network
+        data = self._perceived("perceiving", self._clips)
+        train_policy(network, self._language, data, practised, self._recipe, self._trainer)
+        thresholds, figures = self.validate("after")
+        network.config = replace(network.config, wac_thresholds=thresholds)
+        self.counts["training_ticks"] = len(data.usable)
+        return figures
+
+    def validate(self, name: str) -> tuple[tuple[float, ...], Figures]:
+        """WAC's thresholds and the figures of the network as it is now."""
+        network, recipe, data = self._network, self._recipe, self._perceived(name, self._held_out)
+        thresholds, figures = validate(
+            network, self._language, data, recipe.wac_pass, 4 * recipe.micro_batch
+        )
+        if simulated := [entry for entry in self._held_out if entry.is_simulated]:
+            figures |= score_scene(network.scene, self._labelled("held-out", simulated))
+        return thresholds, figures
+
+    def _labelled(self, name: str, clips: list[Entry]) -> LabelledFrames:
+        encoded = {entry: self._encoded[entry] for entry in clips}
+        return LabelledFrames(name, encoded, self._network.config, self._trainer)
+
+    def _perceived(self, name: str, clips: list[Entry]) -> Perceived:
+        data = Perceived(name, self._network, self._cache, clips, self._trainer)
+        if not len(data.usable):
+            raise NavWamError(
+                f"the model does not find the person in any of {len(clips)} clips, such as "
+                f"{clips[0].route} with {clips[0].instruction!r}: check the instruction and the "
+                "contact sheet, and try nav-wam predict on a frame"
+            )
+        return data

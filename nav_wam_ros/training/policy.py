@@ -1,108 +1,41 @@
 """Teach the whole policy through the frozen language model, and WAC beside it."""
 
-from dataclasses import dataclass
-from pathlib import Path
-
-import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
-from tqdm import tqdm
 
-from nav_wam_ros.core.controller import Velocity
-from nav_wam_ros.core.geometry import Array
 from nav_wam_ros.core.plan import HORIZONS
-from nav_wam_ros.core.projection import bearing_column
 from nav_wam_ros.policies.backbones import LanguageModel
-from nav_wam_ros.policies.rays import MAX_RANGE, RAYS
 from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
-from nav_wam_ros.policies.unitrack.panoramic import pool_frame
-from nav_wam_ros.policies.unitrack.reckoning import Reckoning
 from nav_wam_ros.policies.wac import discrepancy
-from nav_wam_ros.sim.practice import has_arrived
-from nav_wam_ros.training.features import Encoded
-from nav_wam_ros.training.fit import Losses, fit
-from nav_wam_ros.training.futures import Futures, consistency_losses
-from nav_wam_ros.training.samples import Samples, action_losses, taught_direction
+from nav_wam_ros.training.catalogue import spread
+from nav_wam_ros.training.futures import Futures, consistency_losses, thresholds_of
+from nav_wam_ros.training.imitation import (
+    action_losses,
+    replay_figures,
+    taught_direction,
+    waypoint_errors,
+)
+from nav_wam_ros.training.perceiving import Perceived
+from nav_wam_ros.training.recipe import FollowerRecipe, FollowerTuning
+from nav_wam_ros.training.rounds import Rounds
+from nav_wam_ros.training.samples import Mirrored, Samples, Ticks, futures
+from nav_wam_ros.training.trainer import Losses, Trainer
 
-_WARM_UP = 2
-"""The first ticks of a clip are only history: they cannot show how fast the person walks."""
-_READ, _UNREAD, _PRACTISED = 6, 42, 144
-"""A batch: rendered ticks with and without the language model, and ticks from DAgger."""
-
-
-@dataclass(frozen=True)
-class Perceived:
-    """Rendered ticks as the scene head sees them. `age` counts the earlier ticks of the run."""
-
-    samples: Samples
-    pooled: Tensor
-    age: Tensor
-    instructions: list[str]
+_UNREAD, _PRACTISED = 42, 144
+"""Beside those that the language model reads, a pass has so many ticks of clips and of DAgger."""
 
 
 @torch.no_grad()
-def perceive(network: UniTrackNetwork, clips: list[Encoded]) -> Perceived:
-    """The ticks of `clips` from the first sight of the target on."""
-    device = next(network.parameters()).device
-    parts, pooled, instructions = [], [], []
-    for encoded in tqdm(clips, "perceiving", mininterval=2.0):
-        clip, features = encoded.clip, encoded.features().to(device)
-        scene = network.scene(
-            features, features.new_full((len(features),), clip.following.camera_height)
-        )
-        reckoning, contexts, arrived = Reckoning(clip.following), [], []
-        for frame, (bearing, distance) in enumerate(clip.people[:, 0].tolist()):
-            reckoning.advance(Velocity(*clip.commands[frame].tolist()))
-            measured = float(
-                scene.log_distance[frame, int(bearing_column(bearing, RAYS)) % RAYS].exp()
-            )
-            reckoning.sight((bearing, measured) if encoded.sees(frame, 0) else None)
-            if reckoning.target is not None:
-                contexts.append(reckoning.context())
-                arrived.append(
-                    has_arrived(clip.waypoints[frame], distance, clip.following.distance)
-                )
-        if count := len(contexts):
-            fields: tuple[Tensor | Array, ...] = (
-                scene.ranges.cpu(),
-                scene.people.cpu(),
-                np.array(contexts),
-                clip.ranges.clip(max=MAX_RANGE),
-                clip.waypoints,
-                np.array(arrived),
-                clip.poses,
-            )
-            tensors = [torch.as_tensor(field[-count:]).float() for field in fields]
-            parts.append(Samples._make([*tensors, torch.arange(count).flip(0)]))
-            pooled.append(pool_frame(features[-count:].cpu(), parts[-1].situation).half())
-            instructions += [clip.following.instruction] * count
-    ages = torch.cat([part.remaining.flip(0) for part in parts])
-    return Perceived(Samples.join(parts), torch.cat(pooled), ages, instructions)
-
-
-def read(
-    network: UniTrackNetwork, language: LanguageModel, data: Perceived, rows: Tensor
-) -> Tensor:
-    """The language model's state for each of `rows`."""
-    back = torch.minimum(torch.arange(network.config.history, -1, -1), data.age[rows, None])
-    frames = data.pooled[rows[:, None] - back].to(network.encoding.action)
-    texts = [language.embed(data.instructions[row]) for row in rows.tolist()]
-    return language(texts, network.encoding(frames))
-
-
-@torch.no_grad()
-def futures_of(
-    network: UniTrackNetwork, samples: Samples, pooled: Tensor | None, rows: Tensor
-) -> Futures:
-    """What followed `rows`. Where there are no `pooled` frames, perception is simulated."""
-    like = network.encoding.action
-    later, driven, known = samples.futures(rows, HORIZONS)
-    ticks = samples.take(later)
-    ticks = (ticks.misperceived() if pooled is None else ticks).to(like.device)
-    states = network.visual_state(
-        ticks.situation, None if pooled is None else pooled[later].to(like)
-    )
+def _futures_of(network: UniTrackNetwork, ticks: Ticks, rows: Tensor) -> Futures:
+    """What followed `rows`. Where there are no frames, perception is simulated."""
+    like, pooled = network.encoding.action, None
+    later, samples, driven, known = futures(ticks, rows, HORIZONS)
+    if not isinstance(ticks, Perceived):
+        samples = samples.misperceived()
+    elif network.config.wac_state == "mean":
+        pooled = ticks.pooled(later)
+    states = network.visual_state(samples.to(like.device).situation, pooled)
     return Futures(
         states.unflatten(0, (len(rows), -1)),
         driven.to(like) / network.config.waypoint_scale,
@@ -110,77 +43,76 @@ def futures_of(
     )
 
 
-def wac_losses(
-    network: UniTrackNetwork, policy_state: Tensor, futures: Futures, chunk: Tensor
-) -> Losses:
-    """WAC's losses, given the expert's `chunk` in metres."""
-    scale = network.config.waypoint_scale
-    return consistency_losses(network.wac, policy_state, futures, chunk / scale)
-
-
 def train_policy(
     network: UniTrackNetwork,
     language: LanguageModel,
     data: Perceived,
-    practised: Samples,
-    steps: int,
-    work: Path,
-    seed: int,
+    practised: Rounds,
+    recipe: FollowerRecipe | FollowerTuning,
+    trainer: Trainer,
 ) -> None:
-    """Train the encoding, the action head and WAC. Ticks from DAgger keep recovery in the head."""
-    device, scale = next(network.parameters()).device, network.config.waypoint_scale
-    usable, importance = torch.nonzero(data.age >= _WARM_UP)[:, 0], practised.importance()
+    """Train the encoding, the action head and WAC.
 
-    sides = (practised, practised.mirrored())
+    Ticks from DAgger keep stopping and recovery in the head, which clips hardly show.
+    """
+    device, scale = trainer.team.runtime.device, network.config.waypoint_scale
+    read = recipe.micro_batch
 
-    def losses(step: int) -> Losses:
-        practised = sides[step % 2]
-        rows = usable[torch.randint(len(usable), (_READ + _UNREAD,))]
-        others = torch.multinomial(importance, _PRACTISED, replacement=True)
-        batch = Samples.join([data.samples.take(rows), practised.take(others).misperceived()]).to(
-            device
-        )
-        states = F.pad(
-            read(network, language, data, rows[:_READ]), (0, 0, 0, len(batch.pose) - _READ)
-        )
+    def losses() -> Losses:
+        rows, others = data.draw(read + _UNREAD), practised.draw(_PRACTISED)
+        side = Mirrored(practised) if torch.rand(()) < 0.5 else practised
+        batch = Samples.join([data.take(rows), side.take(others).misperceived()]).to(device)
+        states = F.pad(data.read(language, rows[:read]), (0, 0, 0, len(batch.pose) - read))
         action = network.action(batch.situation, states, taught_direction(batch.waypoints))
 
-        futures = [futures_of(network, data.samples, data.pooled, rows)]
+        parts = [_futures_of(network, data, rows)]
         if network.config.wac_state == "azimuth":
-            futures.append(futures_of(network, practised, None, others))
-        joined = Futures(*map(torch.cat, zip(*futures, strict=True)))
+            parts.append(_futures_of(network, side, others))
+        joined = Futures(*map(torch.cat, zip(*parts, strict=True)))
         count = len(joined.known)
-        return action_losses(action, batch, scale) | wac_losses(
-            network, action.state[:count], joined, batch.waypoints[:count]
+        return action_losses(action, batch, scale) | consistency_losses(
+            network.wac, action.state[:count], joined, batch.waypoints[:count] / scale
         )
 
-    groups = [(network.encoding, 1e-3), (network.action, 6e-4), (network.wac, 2e-3)]
-    fit(groups, losses, steps, work / "policy.pt", seed)
+    groups = [
+        (network.encoding, recipe.learning_rate),
+        (network.action, recipe.action_learning_rate),
+        (network.wac, recipe.wac_learning_rate),
+    ]
+    trainer.fit("policy", groups, losses, trainer.steps_for(len(data.usable), recipe.policy_steps))
 
 
 @torch.no_grad()
 def validate(
-    network: UniTrackNetwork, language: LanguageModel, data: Perceived, share: float
+    network: UniTrackNetwork, language: LanguageModel, data: Perceived, share: float, batch: int
 ) -> tuple[tuple[float, ...], dict[str, float]]:
     """The WAC thresholds that pass `share` of each horizon, and the mean waypoint error (m).
 
-    The error is also given with the language model's state left out.
+    Both are taken on the recordings, if `data` has any. The error is also given with the language
+    model's state left out.
     """
     device, scale = next(network.parameters()).device, network.config.waypoint_scale
-    gaps: list[Tensor] = []
-    errors: list[Tensor] = []
-    unread: list[Tensor] = []
-    for rows in tqdm(torch.arange(len(data.age)).split(32), "validating", mininterval=2.0):
-        batch = data.samples.take(rows).to(device)
-        action = network.action(batch.situation, read(network, language, data, rows))
-        futures = futures_of(network, data.samples, data.pooled, rows)
-        predicted = network.wac(action.state, futures.states[:, 0], futures.driven)
-        gaps.append(discrepancy(predicted, futures.states[:, 1:]).where(futures.known, torch.nan))
-        for found, one in ((errors, action), (unread, network.action(batch.situation, None))):
-            miss = (one.waypoints * scale - batch.waypoints)[..., :2].norm(dim=-1).mean(-1)
-            found.append(miss[data.age[rows] >= _WARM_UP])
-    thresholds = torch.cat(gaps).nanquantile(share, dim=0).nan_to_num(0.0)
-    return tuple(round(value, 5) for value in thresholds.tolist()), {
+    recorded = data.recorded(data.usable)
+    gaps, errors, unread = [], [], []
+    for rows in spread(data.usable[recorded] if recorded.any() else data.usable).split(batch):
+        samples, followed = data.take(rows).to(device), _futures_of(network, data, rows)
+        action = network.action(samples.situation, data.read(language, rows))
+        predicted = network.wac(action.state, followed.states[:, 0], followed.driven)
+        gaps.append(discrepancy(predicted, followed.states[:, 1:]).where(followed.known, torch.nan))
+        errors.append(waypoint_errors(action.waypoints * scale, samples.waypoints))
+        wordless = network.action(samples.situation, None)
+        unread.append(waypoint_errors(wordless.waypoints * scale, samples.waypoints))
+    return thresholds_of(gaps, share), {
         "waypoint_error": float(torch.cat(errors).mean()),
         "waypoint_error_without_language": float(torch.cat(unread).mean()),
     }
+
+
+@torch.no_grad()
+def score_replay(network: UniTrackNetwork, held_out: Rounds, trainer: Trainer) -> dict[str, float]:
+    """How well the action head still does what the simulator's expert does."""
+    trainer.seed("score")
+    batch = held_out.take(spread(torch.arange(len(held_out.samples.pose)))).misperceived()
+    batch = batch.to(trainer.team.runtime.device)
+    waypoints = network.action(batch.situation, None).waypoints * network.config.waypoint_scale
+    return replay_figures(waypoints, batch.waypoints)

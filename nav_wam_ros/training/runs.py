@@ -1,48 +1,108 @@
-"""The folder of a training run, which is resumed but never replaced."""
+"""The folder of a training run, which is resumed, and replaced only when that is asked for."""
 
 import json
+import shutil
 import zlib
-from dataclasses import asdict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from torch import nn
+
 from nav_wam_ros.core.errors import NavWamError
-from nav_wam_ros.core.files import read_json, replacing
+from nav_wam_ros.core.files import locked, read_json, write_json
 from nav_wam_ros.core.settings import Settings
-from nav_wam_ros.data.dataset import clip_files
-from nav_wam_ros.policies.locate import CONFIG_FILE
+from nav_wam_ros.policies.checkpoint import Network, save_checkpoint
+from nav_wam_ros.policies.locate import CONFIG_FILE, WEIGHTS_FILE
+from nav_wam_ros.training.catalogue import Entry
+from nav_wam_ros.training.recipe import Recipe
+from nav_wam_ros.training.team import Team
+from nav_wam_ros.training.trainer import LOG_FOLDER, STATE_FOLDER, Trainer
 
-VALIDATION_EVERY = 16
+Figures = dict[str, float]
 
-
-def begin_run(
-    datasets: list[Path], output: Path, config: Settings, recipe: Settings, **more: object
-) -> tuple[list[Path], Path]:
-    """The clips of `datasets`, and the folder in `output` for the state of training."""
-    files = [file for dataset in datasets for file in clip_files(dataset)]
-    if not files:
-        raise NavWamError(f"there are no clips in {', '.join(str(d.resolve()) for d in datasets)}")
-    work = output / "training"
-    names = zlib.crc32(" ".join(file.name for file in files).encode())
-    _claim(output, work / "run.json", {**asdict(config), **asdict(recipe), "clips": names, **more})
-    return files, work
+_RECORD = "run.json"
 
 
-def _claim(output: Path, record: Path, run: dict[str, object]) -> None:
-    """Refuse `output` unless it is new, or holds this very run unfinished."""
-    text = json.dumps(run, indent=2)
-    if (output / CONFIG_FILE).exists():
-        raise NavWamError(f"{output.resolve()} already holds a checkpoint: choose another --output")
-    if record.exists():
-        begun = read_json(record)
-        if changed := [
-            name for name, value in json.loads(text).items() if begun.get(name) != value
-        ]:
-            raise NavWamError(
-                f"the run in {output.resolve()} was begun with other {', '.join(changed)}: "
-                "repeat its command, or choose another --output"
-            )
-    elif output.exists() and any(output.iterdir()):
-        raise NavWamError(f"{output.resolve()} is not empty: choose another --output")
-    else:
-        with replacing(record) as file:
-            file.write_text(text)
+def checksum(network: nn.Module) -> int:
+    """What tells the weights that a run starts from."""
+    total = 0
+    for weight in network.parameters():
+        total = zlib.crc32(weight.detach().cpu().numpy().data, total)
+    return total
+
+
+@dataclass(frozen=True)
+class Run:
+    """Where a run writes, and who does the work."""
+
+    output: Path
+    team: Team
+    overwrite: bool = False
+
+    @contextmanager
+    def begin(
+        self, entries: Sequence[Entry], config: Settings, recipe: Recipe, **more: object
+    ) -> Iterator[Trainer]:
+        """The trainer of this run. It is known by its clips, its settings and `more`."""
+        clips = repr([(one.file.name, one.file.stat().st_size, *one[1:]) for one in entries])
+        record = asdict(config) | asdict(recipe) | {"clips": zlib.crc32(clips.encode()), **more}
+        # Any number of processes may go on with a run, if their passes add up to the same.
+        record["batch_size"] = recipe.passes * recipe.micro_batch * self.team.size
+        del record["checkpointing"]
+        with ExitStack() as stack:
+            if self.team.leads:
+                self._check_free()
+                stack.enter_context(locked(self.output / STATE_FOLDER))
+                self._claim(json.loads(json.dumps(record)))
+            self.team.meet()
+            yield Trainer(self.output, recipe, self.team)
+
+    def finish(
+        self, trainer: Trainer, network: Network, before: Figures, after: Figures, **more: object
+    ) -> dict[str, object] | None:
+        """Write the checkpoint and give the run's report, in the leading process alone."""
+        self.team.part()
+        if not self.team.leads:
+            return None
+        trainer.log_figures(before, after)
+        save_checkpoint(network, self.output)
+        figures = {"before": before, "after": after} if before else after
+        thresholds = asdict(network.config)["wac_thresholds"]
+        ending = {"wac_thresholds": thresholds, "last_losses": trainer.last_losses}
+        return {"checkpoint": str(self.output.resolve()), **more, **figures, **ending}
+
+    def _check_free(self) -> None:
+        output = self.output.resolve()
+        if (output / CONFIG_FILE).exists() and (output / WEIGHTS_FILE).exists():
+            if not self.overwrite:
+                raise NavWamError(
+                    f"{output} already holds a checkpoint: "
+                    "choose another --output, or add --overwrite"
+                )
+        elif not (output / STATE_FOLDER / _RECORD).exists():
+            files = (path for path in output.rglob("[!.]*") if path != output / STATE_FOLDER)
+            if output.is_file() or any(files):
+                raise NavWamError(f"{output} is not empty: choose another --output")
+
+    def _claim(self, record: dict[str, object]) -> None:
+        """Go on with this very run, or begin it."""
+        work = self.output / STATE_FOLDER
+        if (work / _RECORD).exists():
+            begun = read_json(work / _RECORD)
+            if not (
+                changed := [name for name, value in record.items() if begun.get(name) != value]
+            ):
+                return
+            if not self.overwrite:
+                raise NavWamError(
+                    f"the run in {self.output} was begun with other {', '.join(changed)}: "
+                    "repeat its command, choose another --output, or add --overwrite"
+                )
+            # Until it is replaced, this record fits no run, so half-deleted state is never resumed.
+            write_json(work / _RECORD, {})
+            shutil.rmtree(self.output / LOG_FOLDER, ignore_errors=True)
+            for path in set(work.iterdir()) - {work / _RECORD}:
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+        write_json(work / _RECORD, record)

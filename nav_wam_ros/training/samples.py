@@ -1,8 +1,7 @@
-"""Ticks as the action head learns from them, and its losses."""
+"""Ticks as the action head learns from them."""
 
-import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import torch
@@ -11,26 +10,21 @@ from torch import Tensor
 
 from nav_wam_ros.core.geometry import Array, relative, wrap_angle
 from nav_wam_ros.core.projection import column_bearings
-from nav_wam_ros.policies.layers import bearings
 from nav_wam_ros.policies.rays import MAX_RANGE, RAYS
-from nav_wam_ros.policies.unitrack.control import DIRECTIONS, Action, Situation
+from nav_wam_ros.policies.unitrack.control import Situation
 from nav_wam_ros.policies.unitrack.reckoning import CONTEXT_MIRROR
-from nav_wam_ros.training.fit import Losses
-
-WAYPOINT_WEIGHT = 10.0
+from nav_wam_ros.training.table import Table
 
 _BEARINGS = column_bearings(RAYS)
 _POSE_MIRROR = (1, -1, -1)
-_FURTHEST_TURN = math.radians(145)
-_MARGIN = 0.55
-"""Metres from the robot's centre within which a waypoint is pushed away from obstacles."""
 
 
 class Samples(NamedTuple):
     """Ticks in order of time, one a row. The first three fields are what the policy is shown.
 
     `truth` has the true ranges, `pose` is the robot's in the world, and the `remaining` rows after
-    each one belong to the same run.
+    each one belong to the same run. A recording has no labels for two heads: its `truth` shows no
+    obstacle, and `arrived` is NaN.
     """
 
     ranges: Tensor
@@ -70,19 +64,6 @@ class Samples(NamedTuple):
         """Only `rows`."""
         return Samples(*(field[rows] for field in self))
 
-    def futures(self, rows: Tensor, ticks: int) -> tuple[Tensor, Tensor, Tensor]:
-        """What followed `rows` for so many `ticks`.
-
-        Gives each row and its later ones, flattened; the poses (B, ticks, 3) that were driven; and
-        whether the run lasted to each.
-        """
-        steps = torch.minimum(torch.arange(ticks + 1), self.remaining[rows, None])
-        later = rows[:, None] + steps
-        poses = self.pose[later].numpy()
-        poses[..., 2] = np.unwrap(poses[..., 2], axis=1)
-        driven = np.array([relative(run[0], run[1:]) for run in poses])
-        return later.flatten(), torch.from_numpy(driven), steps[:, 1:] > steps[:, :-1]
-
     def to(self, device: torch.device) -> "Samples":
         """The same on `device`."""
         return Samples(*(field.to(device) for field in self))
@@ -102,6 +83,61 @@ class Samples(NamedTuple):
     def misperceived(self) -> "Samples":
         """True ranges replaced by ones with errors like the scene head's."""
         return self._replace(ranges=misperceive(self.truth))
+
+
+class Ticks(Protocol):
+    """Samples that may be too many for memory."""
+
+    def draw(self, size: int) -> Tensor:
+        """Random rows to learn from."""
+
+    def take(self, rows: Tensor) -> Samples:
+        """Those rows."""
+
+
+class StoredTicks:
+    """A `table` with the fields of `Samples`, and with `usable` true on the rows to learn from."""
+
+    def __init__(self, table: Table) -> None:
+        self.table, self.usable = table, torch.nonzero(table.column("usable"))[:, 0]
+
+    def draw(self, size: int) -> Tensor:
+        """Random rows to learn from."""
+        return self.usable[torch.randint(len(self.usable), (size,))]
+
+    def take(self, rows: Tensor) -> Samples:
+        """Those rows."""
+        return Samples(*self.table.read(rows, *Samples._fields))
+
+
+class Mirrored:
+    """`Ticks` with left and right exchanged. `signs` mirror the context."""
+
+    def __init__(self, ticks: Ticks, signs: Sequence[int] = CONTEXT_MIRROR) -> None:
+        self._ticks, self._signs = ticks, signs
+
+    def draw(self, size: int) -> Tensor:
+        """Random rows to learn from."""
+        return self._ticks.draw(size)
+
+    def take(self, rows: Tensor) -> Samples:
+        """Those rows."""
+        return self._ticks.take(rows).mirrored(self._signs)
+
+
+def futures(ticks: Ticks, rows: Tensor, count: int) -> tuple[Tensor, Samples, Tensor, Tensor]:
+    """What followed `rows` for `count` ticks.
+
+    Gives each row and its later ones, flattened, with their samples; the poses (B, count, 3) that
+    were driven; and whether the run lasted to each.
+    """
+    steps = torch.minimum(torch.arange(count + 1), ticks.take(rows).remaining[:, None])
+    later = (rows[:, None] + steps).flatten()
+    samples = ticks.take(later)
+    poses = samples.pose.unflatten(0, steps.shape).numpy().copy()
+    poses[..., 2] = np.unwrap(poses[..., 2], axis=1)
+    driven = np.array([relative(run[0], run[1:]) for run in poses])
+    return later, samples, torch.from_numpy(driven), steps[:, 1:] > steps[:, :-1]
 
 
 def mark_person(people: Array, bearing: float, distance: float, rng: np.random.Generator) -> None:
@@ -131,49 +167,3 @@ def misperceive(ranges: Tensor) -> Tensor:
         0.04 * _smooth_noise(log, 6) + 0.07 * _smooth_noise(log, 24) + 0.02 * torch.randn_like(log)
     )
     return (blurred + level * error).exp()
-
-
-def direction_of(waypoints: Tensor) -> Tensor:
-    """The fractional direction index of each chunk: towards its first metre, or its last yaw."""
-    reach = waypoints[..., :2].norm(dim=-1)
-    index = (reach < 1.0).sum(1).clamp(max=waypoints.shape[1] - 1)
-    x, y, yaw = waypoints[torch.arange(len(index)), index].unbind(-1)
-    bearing = torch.where(reach[:, -1] > 0.3, torch.atan2(y, x), yaw)
-    # Turning round to the left and to the right must be two directions, or they are averaged.
-    behind = torch.maximum(bearing.abs(), yaw.abs()) > _FURTHEST_TURN
-    bearing = torch.where(behind, yaw.sign() * _FURTHEST_TURN, bearing)
-    return (math.pi - bearing) / math.tau * DIRECTIONS - 0.5
-
-
-def taught_direction(waypoints: Tensor) -> Tensor:
-    """A direction near the expert's, so that the head copes with its own small misses."""
-    exact = direction_of(waypoints)
-    return (exact + 0.8 * torch.randn_like(exact)).round().long() % DIRECTIONS
-
-
-def intrusion(waypoints: Tensor, samples: Samples) -> Tensor:
-    """The mean metres by which `waypoints` come nearer to a close obstacle than the expert's."""
-    angle = bearings(RAYS, waypoints)
-    points = samples.truth[..., None] * torch.stack([angle.cos(), angle.sin()], dim=-1)
-    room = torch.cdist(waypoints[:, 1:6, :2], points).amin(-1)
-    experts = torch.cdist(samples.waypoints[:, 1:6, :2], points).amin(-1)
-    return (experts.clamp(max=_MARGIN) - room).relu().mean()
-
-
-def action_losses(action: Action, samples: Samples, scale: float) -> Losses:
-    """Imitate the expert, and keep at least as clear of obstacles where it passes close by."""
-    error = F.smooth_l1_loss(
-        action.waypoints, samples.waypoints / scale, beta=0.1, reduction="none"
-    )
-    # The early waypoints are the ones that get driven, and sideways errors are the ones that hit.
-    weights = torch.linspace(1.6, 0.4, error.shape[1])[:, None] * torch.tensor([0.8, 1.6, 0.6])
-
-    off = torch.arange(DIRECTIONS, device=error.device) - direction_of(samples.waypoints)[:, None]
-    wanted = (45 * (off * math.tau / DIRECTIONS).cos()).softmax(-1)
-    return {
-        "waypoints": WAYPOINT_WEIGHT * (error * weights.to(error)).mean(),
-        "direction": 0.5
-        * F.kl_div(action.directions.log_softmax(-1), wanted, reduction="batchmean"),
-        "clearance": 60 * intrusion(action.waypoints * scale, samples),
-        "arrived": 0.3 * F.binary_cross_entropy_with_logits(action.arrived, samples.arrived),
-    }

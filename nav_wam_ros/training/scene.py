@@ -8,11 +8,15 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from nav_wam_ros.data.dataset import Clip
+from nav_wam_ros.policies.encoder import BandConfig
 from nav_wam_ros.policies.rays import MAX_RANGE, RAYS
 from nav_wam_ros.policies.scene import SceneHead
 from nav_wam_ros.sim.world import FIRST_PERSON, FLOOR
-from nav_wam_ros.training.features import Encoded
-from nav_wam_ros.training.fit import Losses, fit
+from nav_wam_ros.training.catalogue import Entry, spread
+from nav_wam_ros.training.labels import band_labels
+from nav_wam_ros.training.table import Fields, Table
+from nav_wam_ros.training.trainer import Losses, Trainer
 
 _BATCH = 24
 _FAR = 10.0
@@ -27,22 +31,34 @@ class _Frames(NamedTuple):
     distances: Tensor
 
 
-def _frames(picks: list[tuple[Encoded, int]], device: torch.device) -> _Frames:
-    rows = []
-    for encoded, frame in picks:
-        labels, people = encoded.labels[frame], encoded.clip.people[frame]
-        distances = np.full(RAYS, np.inf, np.float32)
+class LabelledFrames:
+    """The frames of simulated clips, whose features are in the files `encoded`."""
+
+    def __init__(
+        self, name: str, encoded: dict[Entry, Path], config: BandConfig, trainer: Trainer
+    ) -> None:
+        self._features = Table([*encoded.values()])
+        self._labels = trainer.table(name, [*encoded], lambda one: _labels(one.read(), config))
+        self._device = trainer.team.runtime.device
+
+    def __len__(self) -> int:
+        return len(self._labels)
+
+    def __getitem__(self, rows: Tensor) -> _Frames:
+        (features,) = self._features.read(rows, "values")
+        fields = features.float(), *self._labels.read(rows, *_Frames._fields[1:])
+        return _Frames(*(field.to(self._device) for field in fields))
+
+
+def _labels(clip: Clip, config: BandConfig) -> Fields:
+    labels = band_labels(clip, config)
+    distances = np.full((len(labels), RAYS), np.inf, np.float32)
+    for frame, people, row in zip(labels, clip.people, distances, strict=True):
         for person in np.argsort(-people[:, 1]):
-            counts = (labels == FIRST_PERSON + person).sum(0).reshape(RAYS, 2).sum(1)
-            distances[counts >= 3] = people[person, 1]
-        arrays = (
-            np.float32(encoded.clip.task.camera_height),
-            labels,
-            encoded.clip.ranges[frame],
-            distances,
-        )
-        rows.append((encoded.features(frame), *map(torch.as_tensor, arrays)))
-    return _Frames(*(torch.stack(field).to(device) for field in zip(*rows, strict=True)))
+            counts = (frame == FIRST_PERSON + person).sum(0).reshape(RAYS, 2).sum(1)
+            row[counts >= 3] = people[person, 1]
+    heights = np.full(len(labels), clip.task.camera_height, np.float32)
+    return dict(zip(_Frames._fields[1:], (heights, labels, clip.ranges, distances), strict=True))
 
 
 def _losses(head: SceneHead, frames: _Frames) -> Losses:
@@ -66,28 +82,26 @@ def _losses(head: SceneHead, frames: _Frames) -> Losses:
     }
 
 
-def train_scene(head: SceneHead, clips: list[Encoded], steps: int, work: Path, seed: int) -> None:
-    """Train `head` on random frames of `clips`."""
-    device = next(head.parameters()).device
-    picks = [(clip, frame) for clip in clips for frame in range(len(clip.labels))]
+def train_scene(
+    head: SceneHead, data: LabelledFrames, steps: int, rate: float, trainer: Trainer
+) -> None:
+    """Train `head` on random frames of `data`, at `rate` times the usual learning rate."""
 
-    def losses(step: int) -> Losses:
-        chosen = torch.randint(len(picks), (_BATCH,)).tolist()
-        frames = _frames([picks[index] for index in chosen], device)
+    def losses() -> Losses:
+        frames = data[torch.randint(len(data), (_BATCH,))]
         # Dropping whole channels keeps the head from leaning on the few that mark the simulator.
         kept = F.dropout(torch.ones_like(frames.features[:, :1, :1]), 0.04)
         return _losses(head, frames._replace(features=frames.features * kept))
 
-    fit([(head, 2.5e-3)], losses, steps, work / "scene.pt", seed)
+    trainer.fit("scene", [(head, 2.5e-3 * rate)], losses, steps)
 
 
 @torch.no_grad()
-def score_scene(head: SceneHead, clips: list[Encoded]) -> dict[str, float]:
+def score_scene(head: SceneHead, data: LabelledFrames) -> dict[str, float]:
     """Median relative errors of ranges within 3 m and of distances to people within 4 m."""
     ranges, distances = [], []
-    for clip in clips:
-        picks = [(clip, frame) for frame in range(len(clip.labels))]
-        frames = _frames(picks, next(head.parameters()).device)
+    for rows in spread(torch.arange(len(data))).split(_BATCH):
+        frames = data[rows]
         scene = head(frames.features, frames.camera_height)
         ranges.append((scene.ranges / frames.ranges)[frames.ranges < 3])
         distances.append((scene.log_distance.exp() / frames.distances)[frames.distances < 4])

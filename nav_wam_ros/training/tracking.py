@@ -1,43 +1,47 @@
 """Teach the target head. Everyone in a clip takes a turn at being the one who is followed."""
 
 import math
-from pathlib import Path
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
-from tqdm import tqdm
 
 from nav_wam_ros.core.geometry import Array, compose, relative, wrap_angle
 from nav_wam_ros.core.projection import Strip, column_bearings
+from nav_wam_ros.data.dataset import Clip
 from nav_wam_ros.policies.rays import RAYS
 from nav_wam_ros.policies.scene import Scene
 from nav_wam_ros.policies.unitrack.appearance import Appearance, Sight
 from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
 from nav_wam_ros.sim.world import FIRST_PERSON
-from nav_wam_ros.training.features import Encoded
-from nav_wam_ros.training.fit import Losses, fit
+from nav_wam_ros.training.catalogue import Entry
+from nav_wam_ros.training.features import FeatureCache
+from nav_wam_ros.training.labels import band_labels, shows
+from nav_wam_ros.training.table import Fields
+from nav_wam_ros.training.trainer import Losses, Trainer
 
 _FARTHEST = 11.0
+_GROUP = 16
+"""Clips that are made into examples together, and so lend each other frames."""
 
 
-@torch.no_grad()
-def _sights(network: UniTrackNetwork, encoded: Encoded, rng: np.random.Generator) -> list[Sight]:
+def _sights(
+    network: UniTrackNetwork, clip: Clip, features: Tensor, rng: np.random.Generator
+) -> list[Sight]:
     """The clip as the tracker sees it, made harder as real footage is.
 
     The light changes between frames, and people are sometimes only faintly recognised.
     """
-    features = encoded.features().to(next(network.parameters()).device)
-    scene = network.scene(
-        features, features.new_full((len(features),), encoded.clip.task.camera_height)
-    )
+    scene = network.scene(features, features.new_full((len(features),), clip.task.camera_height))
     faintness = rng.uniform(0.0, 3.0) * (rng.random() < 0.4)
     scene = scene._replace(person=scene.person - faintness, presence=scene.presence - 2 * faintness)
     flicker = rng.uniform(0.0, 0.3)
     sights = []
     for index in range(len(features)):
-        strip = encoded.clip.strip(index)
+        strip = clip.strip(index)
         gain = np.exp(rng.normal(0.0, flicker) + rng.normal(0.0, flicker / 6, 3)).astype(np.float32)
         lit = Strip((strip.pixels * gain).clip(max=255).astype(np.uint8), strip.projection)
         one = Scene(*(field[index : index + 1] for field in scene))
@@ -46,10 +50,9 @@ def _sights(network: UniTrackNetwork, encoded: Encoded, rng: np.random.Generator
 
 
 def _expected(
-    encoded: Encoded, person: int, last: int, now: int, rng: np.random.Generator
+    clip: Clip, person: int, last: int, now: int, rng: np.random.Generator
 ) -> tuple[float, tuple[float, float]]:
     """The last bearing and the expected place, as the policy's reckoning might have them."""
-    clip = encoded.clip
     bearing, distance = clip.people[last, person].tolist()
     spot = compose(
         clip.poses[last], np.array([math.cos(bearing), math.sin(bearing), 0.0]) * distance
@@ -68,26 +71,27 @@ def _answer(bearing: float, distance: float) -> Array:
     return np.append(bump / bump.sum(), 0.0)
 
 
-def examples(network: UniTrackNetwork, clips: list[Encoded], seed: int) -> tuple[Tensor, Tensor]:
-    """Cues (N, RAYS, CUES) and the right probabilities (N, RAYS + 1)."""
-    rng = np.random.default_rng(seed)
+def _examples(network: UniTrackNetwork, cache: FeatureCache, entries: Sequence[Entry]) -> Fields:
+    """The `cues` (N, RAYS, CUES) and the right probabilities (N, RAYS + 1), as `answers`."""
+    rng = np.random.default_rng(torch.initial_seed())
     absent = np.eye(RAYS + 1)[RAYS]
     rows: list[tuple[Array, Array]] = []
     elsewhere: list[Sight] = []
-    for encoded in tqdm(clips, "cues", mininterval=2.0):
-        sights, people = _sights(network, encoded, rng), encoded.clip.people
+    for clip in map(Entry.read, entries):
+        sights, people = _sights(network, clip, cache.features(clip), rng), clip.people
+        labels = band_labels(clip, network.config)
         for person in range(people.shape[1]):
-            seen = [frame for frame in range(len(sights)) if encoded.sees(frame, person)]
+            seen = [frame for frame in range(len(sights)) if shows(labels[frame], person)]
             if not seen or people[seen[0], person, 1] > _FARTHEST:
                 continue
             last = seen[0]
-            mask = (encoded.labels[last] == FIRST_PERSON + person).astype(np.float32)
+            mask = (labels[last] == FIRST_PERSON + person).astype(np.float32)
             appearance = Appearance(sights[last], mask)
             skip_rate = rng.choice((0.0, 0.7))
             for now in range(last + 1, len(sights)):
                 bearing, distance = people[now, person].tolist()
-                before = (*_expected(encoded, person, last, now, rng), now - last - 1)
-                if now in seen or not (encoded.labels[now] == FIRST_PERSON + person).any():
+                before = (*_expected(clip, person, last, now, rng), now - last - 1)
+                if now in seen or not (labels[now] == FIRST_PERSON + person).any():
                     answer = _answer(bearing, distance) if now in seen else absent
                     rows.append((appearance.cues(sights[now], *before).astype(np.float16), answer))
                 if elsewhere and rng.random() < 0.2:
@@ -99,25 +103,30 @@ def examples(network: UniTrackNetwork, clips: list[Encoded], seed: int) -> tuple
                     appearance.update(sights[now], bearing + rng.normal(0.0, 0.01), distance)
                     last = now
         elsewhere = sights
-    all_cues, answers = zip(*rows, strict=True)
-    return torch.from_numpy(np.stack(all_cues)), torch.from_numpy(np.stack(answers)).float()
+    return {
+        "cues": np.array([cues for cues, _ in rows], np.float16),
+        "answers": np.array([answer for _, answer in rows], np.float32),
+    }
 
 
 def train_tracking(
-    network: UniTrackNetwork, clips: list[Encoded], steps: int, work: Path, seed: int
+    network: UniTrackNetwork,
+    cache: FeatureCache,
+    entries: Sequence[Entry],
+    steps: int,
+    rate: float,
+    trainer: Trainer,
 ) -> None:
-    """Train the target head on what the trained scene head makes of `clips`."""
-    device = next(network.parameters()).device
-    made: list[Tensor] = []
+    """Train the target head on what the trained scene head makes of simulated clips."""
+    groups = [entries[start : start + _GROUP] for start in range(0, len(entries), _GROUP)]
+    table = trainer.table("cues", groups, partial(_examples, network, cache))
 
-    def losses(step: int) -> Losses:
-        if not made:
-            made.extend(examples(network, clips, seed))
-        rows = torch.randint(len(made[0]), (48,))
-        cues, answers = (field[rows].to(device).float() for field in made)
-        if step % 2:
+    def losses() -> Losses:
+        drawn = table.read(torch.randint(len(table), (48,)), "cues", "answers")
+        cues, answers = (field.to(trainer.team.runtime.device).float() for field in drawn)
+        if torch.rand(()) < 0.5:
             cues, answers = cues.flip(1), answers.flip(1).roll(-1, 1)
         logits = network.target(cues)
         return {"target": F.kl_div(logits.log_softmax(-1), answers, reduction="batchmean")}
 
-    fit([(network.target, 4e-3)], losses, steps, work / "tracking.pt", seed)
+    trainer.fit("tracking", [(network.target, 4e-3 * rate)], losses, steps)

@@ -7,10 +7,11 @@ import pytest
 from red_policy import red_panorama
 
 from nav_wam_ros.camera.frames import View
-from nav_wam_ros.cli.record import GoalRecording, RouteRecording
+from nav_wam_ros.cli.record import EpisodeRecording, GoalRecording, RouteRecording
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.plan import TICK
 from nav_wam_ros.core.projection import Projection, project
+from nav_wam_ros.data.episode import read_about, read_log
 
 STRIP = project(red_panorama(0), Projection(256))
 
@@ -64,3 +65,25 @@ def test_nothing_is_overwritten_even_if_it_appears_later(tmp_path):
     with pytest.raises(NavWamError, match=r"saved as \.jpg"):
         GoalRecording(tmp_path / "goal")
     assert path.read_text() == "mine" and late.finish() is None
+
+
+def test_an_episode_begins_with_odometry_and_keeps_every_view(tmp_path):
+    recording = EpisodeRecording(tmp_path / "monday", "follow him")
+    drive(recording, [None, 0, 0, None, 0.5])
+    assert "saved 4 frames" in recording.finish()
+    assert [one.pose and one.pose[0] for one in read_log(tmp_path / "monday")] == [0, 0, None, 0.5]
+    assert read_about(tmp_path / "monday")["camera_height"] == 0.4
+    with pytest.raises(NavWamError, match="never overwritten"):
+        EpisodeRecording(tmp_path / "monday", "")
+
+
+def test_an_episode_ends_whole_before_the_disk_is_full(tmp_path, monkeypatch):
+    recording = EpisodeRecording(tmp_path, "")
+    drive(recording, [0, 0.2])
+    monkeypatch.setattr("nav_wam_ros.data.episode.SPARE_MEGABYTES", 10**12)
+    with pytest.raises(NavWamError, match="the disk has less than"):
+        drive(recording, [0.4])
+    assert "saved 2 frames" in recording.finish()
+    assert [one.image for one in read_log(tmp_path)] == sorted(
+        p.name for p in tmp_path.glob("*.jpg")
+    )

@@ -22,10 +22,13 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from nav_wam_ros.camera.photos import read_photo
 from nav_wam_ros.camera.route import read_route
+from nav_wam_ros.cli.main import main
 from nav_wam_ros.core.plan import MAX_KEYFRAMES
 from nav_wam_ros.core.status import Reason
+from nav_wam_ros.data.dataset import clip_files, read_clip
 from nav_wam_ros.nodes.messages import jpeg_message
 from nav_wam_ros.nodes.process import LATEST
+from nav_wam_ros.sim.image_goal import image_goal_episode
 
 SUCCEEDED, CANCELED = GoalStatus.STATUS_SUCCEEDED, GoalStatus.STATUS_CANCELED
 SEED = 0
@@ -160,7 +163,8 @@ def test_the_simulated_robot_drives_to_its_photo_while_a_route_is_recorded(ros, 
     assert f"goal photo: {tmp_path}/goal-2.jpg" in graph.output and commands == []
 
     recorder = ros.command("record", "route", "route")
-    ros.until(lambda: "keyframe 0" in recorder.output)
+    episode = ros.command("record", "episode", "episode")
+    ros.until(lambda: "keyframe 0" in recorder.output and "drive now" in episode.output)
     feedback = []
     for _ in range(2):
         goal = ros.send_photo(image_path="goal-2.jpg", feedback=feedback.append)[1]
@@ -174,6 +178,12 @@ def test_the_simulated_robot_drives_to_its_photo_while_a_route_is_recorded(ros, 
     ros.until(lambda: recorder.ended)
     assert recorder.process.returncode == 0
     assert len(read_route("route")) > distances[0]
+    episode.process.kill()
+    ros.until(lambda: episode.ended)
+    assert main(["import", "episode", "data"]) == 0
+    clips = [read_clip(file) for file in clip_files(Path("data"))]
+    assert max(np.nanmax(clip.waypoints[..., 0]) for clip in clips) > 0.5
+    assert clips[0].task.camera_height == image_goal_episode(SEED, "test").camera_height
 
     result = ros.result(ros.send_goal(RED)[1])[1]
     assert result.error_code == Reason.PERSON_NOT_FOUND and "nobody in this" in result.error_msg

@@ -61,8 +61,8 @@ def test_only_the_azimuth_state_sees_a_quarter_turn():
 
     def moved(state):
         network = UniTrackNetwork(UniTrackConfig(wac_state=state))
-        first = network.visual_state(before, pool_frame(features, before))
-        second = network.visual_state(after, pool_frame(features.roll(9, 2), after))
+        first = network.visual_state(before, pool_frame(features, before, 2))
+        second = network.visual_state(after, pool_frame(features.roll(9, 2), after, 2))
         return float(discrepancy(first, second))
 
     assert moved("mean") < 1e-3

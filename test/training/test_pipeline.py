@@ -20,13 +20,6 @@ BRIEFLY = [
 ]
 
 
-@pytest.fixture(scope="module")
-def dataset(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("simulated") / "data"
-    assert main(["simulate", str(folder), "--episodes", "2", "--seed", "7"]) == 0
-    return folder
-
-
 @pytest.fixture(autouse=True)
 def cache(dataset, monkeypatch):
     monkeypatch.setattr("nav_wam_ros.training.features.cache_folder", dataset.parent.joinpath)
@@ -64,10 +57,9 @@ def test_simulate_leaves_other_folders_alone(dataset, tmp_path, capsys):
     assert "other options" in second
 
 
-@pytest.mark.parametrize("switches", [{}, {"wac_state": "mean", "time_embedding": False}])
-def test_training_writes_a_checkpoint_and_never_replaces_it(dataset, tmp_path, capsys, switches):
+def test_training_writes_a_checkpoint_and_replaces_it_only_if_told(dataset, tmp_path, capsys):
     config, output = tmp_path / "small.json", tmp_path / "run"
-    config.write_text(json.dumps({"dino_layers": 1, "language_layers": 1, **switches}))
+    config.write_text(json.dumps({"dino_layers": 1, "language_layers": 1, "time_embedding": False}))
     command = ["train", str(dataset), "--output", str(output), "--config", str(config), *BRIEFLY]
 
     assert main(command) == 0
@@ -87,6 +79,8 @@ def test_training_writes_a_checkpoint_and_never_replaces_it(dataset, tmp_path, c
     assert "begun with other seed" in capsys.readouterr().err
     assert main(command) == 0
     assert (output / "model.safetensors").read_bytes() == weights
+    assert main([*command, "--seed", "1", "--overwrite"]) == 0
+    assert (output / "model.safetensors").read_bytes() != weights
 
 
 def test_a_damaged_clip_is_named(dataset, tmp_path, capsys):

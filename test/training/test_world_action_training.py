@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 from diffusers import AutoencoderKLWan
+from safetensors.torch import load_file
 
 from nav_wam_ros.camera.images import encode_jpeg
 from nav_wam_ros.cli.main import main
@@ -17,14 +18,20 @@ from nav_wam_ros.data.dataset import Clip, open_for_writing, write_clip
 from nav_wam_ros.policies import load_policy
 from nav_wam_ros.policies.rays import RAYS
 from nav_wam_ros.policies.uninav.world_action.config import WorldActionConfig
+from nav_wam_ros.policies.uninav.world_action.course import Surroundings
 from nav_wam_ros.policies.uninav.world_action.network import WorldAction
 from nav_wam_ros.policies.uninav.world_action.pilot import Pilot
+from nav_wam_ros.training.catalogue import list_clips
+from nav_wam_ros.training.team import Team
+from nav_wam_ros.training.trainer import Trainer
 from nav_wam_ros.training.uninav.control import collect, train_control
-from nav_wam_ros.training.uninav.foresight import train_foresight
-from nav_wam_ros.training.uninav.frames import train_on_frames
+from nav_wam_ros.training.uninav.footage import Moments
+from nav_wam_ros.training.uninav.foresight import train_codec, train_video
+from nav_wam_ros.training.uninav.frames import FrameLessons
+from nav_wam_ros.training.uninav.hindsight import hindsight
 from nav_wam_ros.training.uninav.practice import turn_label
-from nav_wam_ros.training.uninav.schedule import WorldActionRecipe
-from nav_wam_ros.training.uninav.wac import train_wac
+from nav_wam_ros.training.uninav.recipe import UniNavRecipe
+from nav_wam_ros.training.uninav.wac import calibrate, checked_rows, train_wac
 
 TINY = WorldActionConfig(
     wan_layers=1,
@@ -36,7 +43,9 @@ TINY = WorldActionConfig(
     frame_width=32,
     frame_height=32,
 )
-RECIPE = WorldActionRecipe(0, 1, 1, 2, 1, 2, 2, 2, 2)
+COUNTS = {"round_episodes": 1, "tokenizer_rounds": 1, "flow_rounds": 1, "surveys": 3}
+STEPS = {f"{stage}_steps": 2 for stage in ("tokenizer", "flow", "codec", "video")}
+RECIPE = UniNavRecipe(**COUNTS, **STEPS)
 RANGES, DEPTH = torch.full((RAYS,), 3.0), torch.full((40, RAYS), 3.0)
 
 
@@ -63,26 +72,54 @@ def clip(frames=8):
     )
 
 
+def stored(folder, *clips):
+    open_for_writing(folder, {})
+    for index, one in enumerate(clips):
+        write_clip(replace(one, route=str(index)), folder / f"{index}.npz")
+    return list_clips([folder])
+
+
+def video_only(frames):
+    whole = clip(frames)
+    unknown = (np.nan * part for part in (whole.poses, whole.commands, whole.waypoints))
+    return Clip("0", whole.task, whole.projection, whole.frames, *unknown)
+
+
+def perceive(clip):
+    return [np.stack([part] * len(clip.frames)) for part in (RANGES, RANGES, DEPTH)]
+
+
+@pytest.fixture
+def trainer(tmp_path):
+    return Trainer(tmp_path / "run", RECIPE, Team("cpu"))
+
+
 @pytest.mark.parametrize("variant", ["fast", "full"])
-def test_every_part_learns_and_a_finished_run_loads_the_same(variant, tmp_path, monkeypatch):
+def test_every_part_learns_and_a_finished_run_loads_the_same(
+    variant, trainer, tmp_path, monkeypatch
+):
     monkeypatch.setattr("nav_wam_ros.training.uninav.practice._LONGEST", 10)
 
-    def train(network, clips):
-        train_control(network, RECIPE, tmp_path)
-        train_foresight(network, clips, lambda *_: (RANGES, RANGES, DEPTH), RECIPE, tmp_path)
-        return train_wac(network, RECIPE, tmp_path)
+    entries = stored(tmp_path / "data", clip())
+
+    def train(network):
+        rounds = train_control(network, RECIPE, trainer)
+        moments = Moments("moments", entries, perceive, network.config, trainer)
+        train_codec(network, moments, RECIPE, trainer)
+        train_video(network, moments, [rounds], RECIPE, trainer)
+        train_wac(network, [(rounds, checked_rows(rounds))], 2, 1e-3, trainer)
+        return calibrate(network, rounds, checked_rows(rounds), 0.5)
 
     config = replace(TINY, variant=variant)
     untrained, network, resumed = build(config), build(config), build(config, seed=1)
 
-    thresholds = train(network, [clip()])
+    thresholds = train(network)
 
     assert len(thresholds) == HORIZONS
-    assert network.config.wac_thresholds == thresholds
     for name, part in network.named_children():
         pairs = zip(part.parameters(), untrained.get_submodule(name).parameters(), strict=True)
         assert not all(torch.equal(*pair) for pair in pairs), name
-    assert train(resumed, []) == thresholds
+    assert train(resumed) == thresholds
     torch.testing.assert_close(resumed.state_dict(), network.state_dict(), rtol=0, atol=0)
 
 
@@ -119,10 +156,13 @@ def test_wans_vae_drops_no_frame(paper, count):
     assert vae.decode(latents, count).shape == frames.shape
 
 
-def test_the_paper_profile_starts_from_wan_trains_plans_and_foresees(paper, tmp_path):
+def test_the_paper_profile_starts_from_wan_trains_plans_and_foresees(paper, trainer, tmp_path):
     network = build(paper)
 
-    train_on_frames(network, [clip()], RECIPE, tmp_path, video_only=[clip(7)])
+    network.start_from_wan()
+    lessons = FrameLessons(network, stored(tmp_path / "data", clip()))
+    lessons.load_backbones()
+    lessons.teach(RECIPE, trainer)
 
     pretrained = build(TINY, seed=5).denoiser.wan.state_dict()
     torch.testing.assert_close(network.denoiser.wan.state_dict(), pretrained, rtol=0, atol=1e-4)
@@ -135,39 +175,71 @@ def test_the_paper_profile_starts_from_wan_trains_plans_and_foresees(paper, tmp_
         pilot.steer(*tick)
 
 
+def test_video_alone_teaches_the_camera_tokens_and_no_waypoint(paper, da3, tmp_path):
+    network = build(replace(paper, geometry=str(da3(32)[0]), camera_width=64))
+    lessons = FrameLessons(network, stored(tmp_path / "data", video_only(8)))
+    recipe = replace(RECIPE, checkpointing=True)
+    heads = network.denoiser.heads
+    before = {name: head[0].weight.clone() for name, head in heads.items()}
+
+    lessons.load_backbones()
+    lessons.teach(recipe, Trainer(tmp_path, recipe, Team("cpu", "bf16")))
+
+    change = {name: (head[0].weight - before[name]).abs().max() for name, head in heads.items()}
+    assert change["camera"] > 100 * change["waypoints"]
+    assert lessons.score() == {}
+
+
+def test_hindsight_goals_lie_ahead_on_the_path():
+    torch.manual_seed(0)
+    rows = hindsight(clip(30), perceive, TINY)
+    goals = Surroundings(rows["ranges"], rows["people"], rows["context"]).goal[rows["usable"]]
+    assert len(goals) > 60 and goals.norm(dim=1).min() > 0.8 and goals.norm(dim=1).max() < 6.5
+    assert rows["arrived"].isnan().all()
+    standing = replace(clip(30), poses=np.zeros((30, 3)), waypoints=np.zeros((30, 8, 3)))
+    assert not any(hindsight(standing, perceive, TINY)["usable"])
+
+
 def test_a_wan_of_other_sizes_is_refused(paper):
     with pytest.raises(NavWamError, match="sizes"):
         build(replace(paper, wan_layers=2)).start_from_wan()
 
 
-def test_clips_that_are_too_short_are_refused(tmp_path):
+def test_clips_that_are_too_short_are_refused(trainer, tmp_path):
     with pytest.raises(NavWamError, match="more than 6 frames"):
-        train_foresight(build(TINY), [clip(6)], lambda *_: (RANGES,) * 3, RECIPE, tmp_path)
+        Moments("moments", stored(tmp_path / "data", clip(6)), perceive, TINY, trainer)
 
 
 @pytest.mark.parametrize("profile", ["edge", "paper"])
-def test_the_command_trains_a_policy_that_loads_and_plans(
+def test_the_command_trains_and_tunes_a_policy_that_loads_and_plans(
     profile, paper, tmp_path, tmp_path_factory, monkeypatch, capsys
 ):
     cache = tmp_path_factory.getbasetemp().joinpath
     monkeypatch.setattr("nav_wam_ros.training.uninav.survey.cache_folder", cache)
+    monkeypatch.setattr("nav_wam_ros.training.features.cache_folder", cache)
     monkeypatch.setattr("nav_wam_ros.training.uninav.practice._LONGEST", 10)
     data, output, config = (tmp_path / name for name in ("data", "run", "config.json"))
-    open_for_writing(data, {})
-    write_clip(clip(7), data / "0.npz")
+    stored(data, clip(7), clip(7), video_only(7))
     changes = asdict(TINY if profile == "edge" else paper) | {"least_familiarity": -20}
-    config.write_text(json.dumps(changes))
-    command = ["train", str(data), "--task", "image-goal", "-o", str(output), "--json"]
-    counts = asdict(RECIPE) | {"surveys": 3, "depth_steps": 1, "layout_steps": 1}
-    for name, value in (counts | {"matching_steps": 2, "config": config}).items():
-        command += [f"--{name.replace('_', '-')}", str(value)]
+    config.write_text(json.dumps(changes | COUNTS))
+    common = ["train", str(data), "--steps", "2", "--json"]
+    command = [*common, "--task", "image-goal", "-o", str(output), "--config", str(config)]
+    command += ["--profile", profile, "--precision", "fp32"]
 
     assert main([*command, "--dagger-steps", "1"]) == 1
     assert "no use for --dagger-steps" in capsys.readouterr().err
     assert main(command) == 0
     assert math.isfinite(json.loads(capsys.readouterr().out)["pose_loss"])
 
-    policy = load_policy(output, "cpu", foresight=True)
+    tuned = tmp_path / "tuned"
+    assert main([*common, "--from", str(output), "-o", str(tuned), "--replay-episodes", "1"]) == 0
+    figures = json.loads(capsys.readouterr().out)
+    assert figures["skipped_clips"] == 1
+    assert figures["before"]["waypoint_error"] != figures["after"]["waypoint_error"]
+    first, second = (load_file(folder / "model.safetensors") for folder in (output, tuned))
+    assert all(torch.equal(first[name], second[name]) for name in first if name.startswith("eye."))
+
+    policy = load_policy(tuned, "cpu", foresight=True)
     pixels = np.random.default_rng(0).integers(256, size=(64, 128, 3), dtype=np.uint8)
     policy.reset(goal_image=pixels[:, :80])
     plan = policy.step(pixels)

@@ -17,6 +17,8 @@ class UniTrackConfig(EncoderConfig):
     language_width: int = setting(576, "The size of its embeddings", (1, 16384))
 
     history: int = setting(3, "Past frames that the language model reads", (0, 31))
+    view_tokens: int = setting(2, "Rows and columns of tokens for each present view", (2, 8))
+    projector_width: int = setting(256, "Width of the projector's hidden layer", (8, 16384))
     azimuth_embedding: bool = setting(True, "Add each view's direction to its tokens")
     time_embedding: bool = setting(True, "Start each frame with a token for its age and type")
 
@@ -39,5 +41,7 @@ class UniTrackConfig(EncoderConfig):
         object.__setattr__(self, "wac_thresholds", tuple(self.wac_thresholds))
         if len(self.wac_thresholds) != HORIZONS:
             raise NavWamError(f"wac_thresholds needs {HORIZONS} values: {self.wac_thresholds}")
+        if self.view_tokens % 2:
+            raise NavWamError(f"view_tokens must be even, not {self.view_tokens}")
         if self.wac_width % 4:
             raise NavWamError(f"wac_width must be a multiple of 4, not {self.wac_width}")

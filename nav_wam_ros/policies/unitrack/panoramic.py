@@ -9,18 +9,18 @@ from nav_wam_ros.policies.layers import bearings, mlp
 from nav_wam_ros.policies.unitrack.config import UniTrackConfig
 from nav_wam_ros.policies.unitrack.control import Situation
 
-_GRID = (2, 2 * len(VIEWS))
-"""Rows and sectors of fine tokens. Each view has the two sectors at its centre."""
-
 _EXTRAS = 3
 
-# Sectors run from left to right, so the two at the centre of the front view are 3 and 4.
-_FINE = torch.tensor([[3, 4], [1, 2], [7, 0], [5, 6]])
-_WHOLE = (_FINE[:, :1] + torch.arange(-1, 3)) % _GRID[1]
+
+def _sectors(side: int) -> tuple[Tensor, Tensor]:
+    """Of 4 `side` sectors from left to right, those in each view's middle half and in it all."""
+    centres = torch.tensor([[2], [1], [0], [3]]) * side
+    middle, whole = (centres + torch.arange(-reach, reach) for reach in (side // 2, side))
+    return middle % (4 * side), whole % (4 * side)
 
 
-def pool_frame(features: Tensor, situation: Situation) -> Tensor:
-    """Features (B, rows, columns, C) pooled to (B, 2, 8, C + 3).
+def pool_frame(features: Tensor, situation: Situation, side: int) -> Tensor:
+    """Features (B, rows, columns, C) pooled to (B, side, 4 side, C + 3).
 
     The extra channels are the grounded person and the nearness of obstacles and people.
     """
@@ -29,8 +29,9 @@ def pool_frame(features: Tensor, situation: Situation) -> Tensor:
     rays = torch.stack(
         [4 * (20 * (off.cos() - 1)).exp(), 1 / situation.ranges, 1 / situation.people], 1
     )
-    extras = 4 * F.adaptive_avg_pool2d(rays[:, :, None], _GRID)
-    pooled = F.adaptive_avg_pool2d(features.permute(0, 3, 1, 2), _GRID)
+    grid = (side, len(VIEWS) * side)
+    extras = 4 * F.adaptive_avg_pool2d(rays[:, :, None], grid)
+    pooled = F.adaptive_avg_pool2d(features.permute(0, 3, 1, 2), grid)
     return torch.cat([pooled, extras], dim=1).permute(0, 2, 3, 1)
 
 
@@ -41,17 +42,20 @@ class PanoramicEncoding(nn.Module):
         super().__init__()
         self._config = config
         features, width = config.feature_width + _EXTRAS, config.language_width
-        self.projector = nn.Sequential(nn.LayerNorm(features), mlp(features, 256, width))
+        self.projector = nn.Sequential(
+            nn.LayerNorm(features), mlp(features, config.projector_width, width)
+        )
         self.azimuth = nn.Parameter(0.1 * torch.randn(len(VIEWS), width))
-        self.place = nn.Parameter(0.1 * torch.randn(_GRID[0] * _FINE.shape[1], width))
+        self.place = nn.Parameter(0.1 * torch.randn(config.view_tokens**2, width))
         self.time = nn.Parameter(0.1 * torch.randn(config.history + 1, width))
         self.kind = nn.Parameter(0.1 * torch.randn(2, width))
         self.action = nn.Parameter(0.1 * torch.randn(1, width))
 
     def forward(self, frames: Tensor) -> Tensor:
-        """Pooled frames (B, T, 2, 8, C), oldest first and the present last, to tokens (B, N, D)."""
-        past = frames[:, :-1].mean(2)[:, :, _WHOLE].mean(3, keepdim=True)
-        present = frames[:, -1][:, :, _FINE].transpose(1, 2).flatten(2, 3)
+        """Pooled frames (B, T, ...), oldest first and the present last, to tokens (B, N, D)."""
+        middle, whole = _sectors(self._config.view_tokens)
+        past = frames[:, :-1].mean(2)[:, :, whole].mean(3, keepdim=True)
+        present = frames[:, -1][:, :, middle].transpose(1, 2).flatten(2, 3)
         blocks = [*self.projector(past).unbind(1), self.projector(present) + self.place]
 
         tokens = []

@@ -112,7 +112,7 @@ class UniTrackPolicy:
 
         context = torch.from_numpy(pursuit.reckoning.context()).to(self._device)
         situation = Situation(scene.ranges, scene.people, context[None])
-        pooled = pool_frame(features[None], situation)
+        pooled = pool_frame(features[None], situation, self.config.view_tokens)
         pursuit.frames.extend([pooled] * (1 if pursuit.frames else self.config.history + 1))
         state = network.visual_state(situation, pooled)
 

@@ -4,11 +4,9 @@ The tokenizer learns first, driving by its own draft. Then the transformer learn
 """
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from nav_wam_ros.core.errors import NavWamError
@@ -17,17 +15,17 @@ from nav_wam_ros.policies.uninav.world_action.flow import add_noise, draw_sigma,
 from nav_wam_ros.policies.uninav.world_action.network import WorldAction
 from nav_wam_ros.sim.driver import PLACE_WAYPOINTS
 from nav_wam_ros.sim.place_practice import SEEDS_PER_WORLD
-from nav_wam_ros.training.fit import Losses, fit
-from nav_wam_ros.training.rounds import Driven, Rounds, drive_all
-from nav_wam_ros.training.samples import (
-    Samples,
+from nav_wam_ros.training.imitation import (
     action_losses,
+    arrival_loss,
     intrusion,
-    misperceive,
     taught_direction,
 )
+from nav_wam_ros.training.rounds import Driven, Rounds, drive_all, replayed
+from nav_wam_ros.training.samples import Mirrored, Samples, StoredTicks, Ticks, futures, misperceive
+from nav_wam_ros.training.trainer import Groups, Losses, Trainer
 from nav_wam_ros.training.uninav.practice import PlaceRun, tripod_row
-from nav_wam_ros.training.uninav.schedule import WorldActionRecipe
+from nav_wam_ros.training.uninav.recipe import UniNavRecipe, UniNavTuning
 
 _BATCH = 192
 _JOINT_BATCH, _DRAWN = 128, 64
@@ -47,6 +45,13 @@ def perceived(
     if len(earlier := ranges[:past, 1:]):
         earlier.copy_(misperceive(earlier.flatten(0, 1)).view_as(earlier))
     return Surroundings(ranges, people, context)
+
+
+def surroundings(samples: Samples, ticks: Ticks, device: torch.device) -> Surroundings:
+    """What the policy is shown on `samples` of `ticks`. Stored ones have been perceived already."""
+    if isinstance(ticks, StoredTicks):
+        return Surroundings(*samples.to(device)[:3])
+    return perceived(samples, device, 0)
 
 
 def collect(network: WorldAction, seeds: range, driver: str) -> Driven:
@@ -71,19 +76,17 @@ def collect(network: WorldAction, seeds: range, driver: str) -> Driven:
     return Samples.join([samples, tripods._replace(remaining=0 * tripods.remaining)]), outcomes
 
 
-def practice_rounds(network: WorldAction, recipe: WorldActionRecipe, work: Path) -> Rounds:
-    """The rounds of `train_control`. Those that are not in `work` are driven by `network`."""
-    if network.config.wan or network.config.waypoints != PLACE_WAYPOINTS:
-        raise NavWamError(f"DAgger trains models on ranges, with {PLACE_WAYPOINTS} waypoints")
+def _first_seed(seed: int) -> int:
+    return (seed + 1) * SEEDS_PER_WORLD * 10**6
 
-    def drive(index: int) -> Driven:
-        count = recipe.round_episodes
-        first = (recipe.seed + 1) * SEEDS_PER_WORLD * 10**6 + index * count
-        # The transformer has learned nothing before the end of its first round.
-        learner = "flow" if index > recipe.tokenizer_rounds else "draft"
-        return collect(network, range(first, first + count), learner if index else "expert")
 
-    return Rounds(work / "world-action", drive, _importance)
+def replay(network: WorldAction, recipe: UniNavTuning, trainer: Trainer) -> tuple[Rounds, Rounds]:
+    """Episodes that `network` drives before it is tuned: some to replay, and some to check on."""
+
+    def drive(index: int, seeds: range) -> Driven:
+        return collect(network, seeds, "flow")
+
+    return replayed(trainer, _first_seed(recipe.seed), recipe.replay_episodes, drive, _importance)
 
 
 def _importance(samples: Samples) -> Tensor:
@@ -92,11 +95,11 @@ def _importance(samples: Samples) -> Tensor:
     return torch.where(Surroundings(*samples[:3]).settled, 0.8, 1 + 1.5 * close)
 
 
-def driving_losses(network: WorldAction, rounds: Rounds, size: int, drawn: int) -> Losses:
+def driving_losses(network: WorldAction, ticks: Ticks, size: int, drawn: int) -> Losses:
     """The tokenizer's losses on `size` ticks, and the transformer's on `drawn` of them."""
-    scale, rows = network.config.waypoint_scale, rounds.draw(size)
-    batch, mirror = rounds.samples.take(rows).to(network.device), bool(torch.rand(()) < 0.5)
-    batch = batch.mirrored(CONTEXT_MIRROR) if mirror else batch
+    ticks = Mirrored(ticks, CONTEXT_MIRROR) if torch.rand(()) < 0.5 else ticks
+    scale, rows = network.config.waypoint_scale, ticks.draw(size)
+    batch = ticks.take(rows).to(network.device)
     around = perceived(batch, network.device, drawn)
     reading = network.tokenizer(around, taught_direction(batch.waypoints))
     drafted = action_losses(network.tokenizer.draft(reading), batch, scale)
@@ -107,8 +110,7 @@ def driving_losses(network: WorldAction, rounds: Rounds, size: int, drawn: int) 
     context = network.tokens(
         Surroundings(*(part[:drawn] for part in around)), reading.state[:drawn]
     )
-    _, driven, lasted = rounds.samples.futures(rows[:drawn], network.config.waypoints)
-    driven = driven * driven.new_tensor([1, -1, -1]) if mirror else driven
+    _, _, driven, lasted = futures(ticks, rows[:drawn], network.config.waypoints)
     clean = {"waypoints": batch.waypoints / scale, "camera": driven.to(batch.pose) / scale}
     known = {"camera": lasted.to(network.device)}
     if network.config.variant == "full":
@@ -121,24 +123,46 @@ def driving_losses(network: WorldAction, rounds: Rounds, size: int, drawn: int) 
     arrived = network.denoiser.arrived(register)[:, 0]
     return flow_losses(velocity, wanted, known) | {
         "clearance": 40 * intrusion(chunk * scale, batch),
-        "arrived": 0.3 * F.binary_cross_entropy_with_logits(arrived, batch.arrived),
+        "arrived": arrival_loss(arrived, batch.arrived),
         "tokenizer": torch.stack([*drafted.values()]).sum(),
     }
 
 
-def train_control(world_action: WorldAction, recipe: WorldActionRecipe, work: Path) -> None:
-    """Train the tokenizer and the transformer to drive. It resumes from what is in `work`."""
-    network, rounds = world_action, practice_rounds(world_action, recipe, work)
+def mixed_losses(network: WorldAction, sources: Sequence[Ticks], size: int, drawn: int) -> Losses:
+    """The mean of `driving_losses` over `sources`."""
+    parts = [driving_losses(network, ticks, size, drawn) for ticks in sources]
+    return {name: torch.stack([part[name] for part in parts]).mean() for name in parts[0]}
 
-    def alone(step: int) -> Losses:
-        rounds.reach(step // recipe.tokenizer_steps + 1)
-        return driving_losses(network, rounds, _BATCH, 0)
 
-    def together(step: int) -> Losses:
-        rounds.reach(recipe.tokenizer_rounds + step // recipe.flow_steps + 1)
-        return driving_losses(network, rounds, _JOINT_BATCH, _DRAWN)
+def driving_groups(network: WorldAction, rate: float) -> Groups:
+    """What learns to drive, with the transformer at the learning `rate`."""
+    return [(network.tokenizer, rate / 3), (network.tokens, rate), (network.denoiser, rate)]
 
-    steps = recipe.tokenizer_rounds * recipe.tokenizer_steps
-    fit([(network.tokenizer, 1.5e-3)], alone, steps, work / "tokenizer.pt", recipe.seed)
-    groups = [(network.tokenizer, 5e-4), (network.tokens, 1.5e-3), (network.denoiser, 1.5e-3)]
-    fit(groups, together, recipe.flow_rounds * recipe.flow_steps, work / "flow.pt", recipe.seed + 1)
+
+def train_control(network: WorldAction, recipe: UniNavRecipe, trainer: Trainer) -> Rounds:
+    """Train the tokenizer and the transformer to drive, and give the ticks that were driven."""
+    if network.config.waypoints != PLACE_WAYPOINTS:
+        raise NavWamError(f"DAgger trains models on ranges, with {PLACE_WAYPOINTS} waypoints")
+
+    def drive(index: int, seeds: range) -> Driven:
+        # The transformer has learned nothing before the end of its first round.
+        learner = "flow" if index > recipe.tokenizer_rounds else "draft"
+        return collect(network, seeds, learner if index else "expert")
+
+    first = _first_seed(recipe.seed)
+    rounds = Rounds(trainer, "dagger", first, recipe.round_episodes, drive, _importance)
+    trainer.fit(
+        "tokenizer",
+        [(network.tokenizer, 1.5e-3)],
+        lambda: driving_losses(network, rounds, _BATCH, 0),
+        recipe.tokenizer_rounds * recipe.tokenizer_steps,
+        lambda step: rounds.reach(step // recipe.tokenizer_steps + 1),
+    )
+    trainer.fit(
+        "flow",
+        driving_groups(network, recipe.learning_rate),
+        lambda: driving_losses(network, rounds, _JOINT_BATCH, _DRAWN),
+        recipe.flow_rounds * recipe.flow_steps,
+        lambda step: rounds.reach(recipe.tokenizer_rounds + step // recipe.flow_steps + 1),
+    )
+    return rounds.reach(recipe.tokenizer_rounds + recipe.flow_rounds + 1)

@@ -1,25 +1,54 @@
-"""Rendered clips as foresight learns from them: a moment, its plan and the frames after it."""
+"""Clips as foresight learns from them: a moment, its plan and the frames after it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import astuple, fields
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
-from tqdm import tqdm
 
 from nav_wam_ros.core.controller import Velocity
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.geometry import Array, relative
 from nav_wam_ros.core.pinhole import Pinhole
-from nav_wam_ros.core.projection import Projection, Strip
+from nav_wam_ros.core.projection import Projection
 from nav_wam_ros.data.dataset import Clip
+from nav_wam_ros.policies.uninav.eye import Eye
+from nav_wam_ros.policies.uninav.network import UniNavNetwork
+from nav_wam_ros.policies.uninav.patches import PatchConfig, PatchEncoder
 from nav_wam_ros.policies.uninav.world_action.config import WorldActionConfig
-from nav_wam_ros.policies.uninav.world_action.course import Course
+from nav_wam_ros.policies.uninav.world_action.course import Course, Surroundings
 from nav_wam_ros.policies.uninav.world_action.reprojection import Scenery, strip_pixels, view
+from nav_wam_ros.training.catalogue import Entry
+from nav_wam_ros.training.features import cached, weight_bytes
+from nav_wam_ros.training.table import Fields
+from nav_wam_ros.training.trainer import Trainer
 
-Perceive = Callable[[Strip, float], tuple[Tensor | Array, Tensor | Array, Tensor | Array]]
-"""From a strip and the camera's height: `ranges`, `people` and `depth`, as `Pilot` takes them."""
+Perceive = Callable[[Clip], tuple[Array, Array, Array]]
+"""For each frame of a clip: the `ranges`, `people` and `depth`, as `Pilot` takes them."""
+
+_EVERY = 3
+
+
+def perceiver(network: UniNavNetwork, encoder: PatchEncoder) -> Perceive:
+    """Perception by the network's heads. Each clip's is kept in the user's cache."""
+    eye = Eye(network.config, network.eye, encoder)
+    settings = [getattr(network.config, field.name) for field in fields(PatchConfig)]
+
+    @torch.no_grad()
+    def look(clip: Clip) -> Array:
+        views = (eye.view(clip.strip(i), clip.task.camera_height) for i in range(len(clip.frames)))
+        rows = [[one.ranges, one.people, *one.around.log_distance.exp()] for one in views]
+        return torch.stack([torch.stack(row) for row in rows]).half().cpu().numpy()
+
+    def perceive(clip: Clip) -> tuple[Array, Array, Array]:
+        heads = weight_bytes(network.eye.scene, network.eye.depth)
+        key = [repr((settings, clip.task.camera_height)).encode(), *heads, *clip.frames]
+        seen = np.load(cached("perception", key, lambda: look(clip))).astype(np.float32)
+        return seen[:, 0], seen[:, 1], seen[:, 2:]
+
+    return perceive
 
 
 class Moment(NamedTuple):
@@ -44,11 +73,14 @@ class Moment(NamedTuple):
         return Scenery(pixels, self.projection, self.depth.to(device), self.camera_height)
 
 
-def forward_frames(clip: Clip, camera: Pinhole) -> Tensor:
-    """The view ahead in each of the clip's frames, (T, 3, H, W) uint8."""
-    strips = (strip_pixels(clip.strip(index), camera) for index in range(len(clip.frames)))
-    frames = [view(pixels, clip.projection, camera, torch.zeros(1, 3), 0.0) for pixels in strips]
-    return _bytes(torch.cat(frames))
+_STORED = (*Moment._fields[:4], *Surroundings._fields, *Moment._fields[5:])
+
+
+def forward_frames(clip: Clip, camera: Pinhole, frames: Iterable[int]) -> Tensor:
+    """The view ahead in those `frames` of the clip, (T, 3, H, W) uint8."""
+    strips = (strip_pixels(clip.strip(index), camera) for index in frames)
+    views = [view(pixels, clip.projection, camera, torch.zeros(1, 3), 0.0) for pixels in strips]
+    return _bytes(torch.cat(views))
 
 
 def driven_from(clip: Clip, start: int, count: int) -> Tensor:
@@ -58,42 +90,61 @@ def driven_from(clip: Clip, start: int, count: int) -> Tensor:
     return torch.from_numpy(relative(poses[0], poses[1:])).float()
 
 
-@torch.no_grad()
-def moments_of(
-    clips: Sequence[Clip], perceive: Perceive, config: WorldActionConfig
-) -> list[Moment]:
-    """Every third tick of `clips` that has a whole chunk of frames after it."""
+class Moments:
+    """Every third tick of `entries` that has a whole chunk of frames after it, stored as `name`."""
+
+    def __init__(
+        self,
+        name: str,
+        entries: Sequence[Entry],
+        perceive: Perceive,
+        config: WorldActionConfig,
+        trainer: Trainer,
+    ) -> None:
+        self._table = trainer.table(
+            name, entries, lambda one: _moments(one.read(), perceive, config)
+        )
+        if not len(self._table):
+            count = config.waypoints
+            raise NavWamError(
+                f"foresight needs clips of more than {count} frames, and there are none"
+            )
+
+    def __len__(self) -> int:
+        return len(self._table)
+
+    def __getitem__(self, row: Tensor) -> Moment:
+        stored = self._table.read(row, *_STORED)
+        pixels, projection, depth, height, *shown, plan, driven, future = stored
+        width, top, bottom = projection.tolist()
+        strip = Projection(round(width), top, bottom)
+        return Moment(pixels, strip, depth, float(height), tuple(shown), plan, driven, future)
+
+
+def _moments(clip: Clip, perceive: Perceive, config: WorldActionConfig) -> Fields:
     camera, count = Pinhole(config.frame_width, config.frame_height), config.waypoints
-    moments = []
-    for clip in tqdm(clips, "perceiving", mininterval=2.0):
-        frames, task = forward_frames(clip, camera), clip.task
-        course = Course(task.max_speed, config.history)
-        for start in range(len(frames) - count):
-            course.motion.advance(Velocity(*clip.commands[start].tolist()))
-            if start % 3:
-                continue
-            strip, plan = clip.strip(start), clip.waypoints[start, :count]
-            ranges, people, depth = (
-                torch.as_tensor(part).float().cpu() for part in perceive(strip, task.camera_height)
+    frames, task = forward_frames(clip, camera, range(len(clip.frames))), clip.task
+    (ranges, people, depth), course = perceive(clip), Course(task.max_speed, config.history)
+    rows = []
+    for start in range(len(frames) - count):
+        course.motion.advance(Velocity(*clip.commands[start].tolist()))
+        plan = clip.waypoints[start, :count].astype(np.float32)
+        if start % _EVERY or np.isnan(plan).any():
+            continue
+        goal = plan[-1] if clip.goal is None else relative(_camera_poses(clip)[start], clip.goal)
+        rows.append(
+            (
+                _bytes(strip_pixels(clip.strip(start), camera)),
+                astuple(clip.projection),
+                depth[start],
+                task.camera_height,
+                *course.see(ranges[start], people[start], goal, passing=False),
+                plan,
+                driven_from(clip, start, count),
+                frames[start + 1 : start + 1 + count],
             )
-            here = _camera_poses(clip)[start]
-            goal = plan[-1] if clip.goal is None else relative(here, clip.goal)
-            shown = course.see(ranges.numpy(), people.numpy(), goal, passing=False)
-            moments.append(
-                Moment(
-                    _bytes(strip_pixels(strip, camera)),
-                    clip.projection,
-                    depth,
-                    task.camera_height,
-                    tuple(map(torch.from_numpy, shown)),
-                    torch.from_numpy(plan).float(),
-                    driven_from(clip, start, count),
-                    frames[start + 1 : start + 1 + count],
-                )
-            )
-    if not moments:
-        raise NavWamError(f"foresight needs clips of more than {count} frames, and there are none")
-    return moments
+        )
+    return dict(zip(_STORED, map(np.stack, zip(*rows, strict=True)), strict=bool(rows)))
 
 
 def _camera_poses(clip: Clip) -> Array:

@@ -1,15 +1,12 @@
 """Teach the world-action model to picture where its plans lead."""
 
 from collections.abc import Sequence
-from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from nav_wam_ros.data.dataset import Clip
 from nav_wam_ros.policies.uninav.world_action.codec import Prospect
 from nav_wam_ros.policies.uninav.world_action.course import Surroundings
 from nav_wam_ros.policies.uninav.world_action.flow import (
@@ -19,12 +16,13 @@ from nav_wam_ros.policies.uninav.world_action.flow import (
     per_sample,
 )
 from nav_wam_ros.policies.uninav.world_action.network import WorldAction
-from nav_wam_ros.training.fit import Losses, fit
-from nav_wam_ros.training.uninav.control import driving_losses, practice_rounds
-from nav_wam_ros.training.uninav.footage import Moment, Perceive, moments_of
-from nav_wam_ros.training.uninav.schedule import WorldActionRecipe
+from nav_wam_ros.training.catalogue import spread
+from nav_wam_ros.training.samples import Ticks
+from nav_wam_ros.training.trainer import Losses, Trainer
+from nav_wam_ros.training.uninav.control import mixed_losses
+from nav_wam_ros.training.uninav.footage import Moments
+from nav_wam_ros.training.uninav.recipe import UniNavRecipe, UniNavTuning
 
-_BATCH = 4
 _REPLAYED, _DRAWN = 96, 64
 _LEAST_ERROR = 3e-4
 """A squared error that is good enough, so that a robot which stands does not rule the loss."""
@@ -39,15 +37,15 @@ class _Batch(NamedTuple):
     future: Tensor
 
 
-def _draw(network: WorldAction, moments: list[Moment]) -> _Batch:
+def _draw(network: WorldAction, moments: Moments, size: int) -> _Batch:
     """Random moments, whose plans are a little off in pace and course, as a learner's are."""
-    device, chosen = network.device, [moments[i] for i in torch.randint(len(moments), (_BATCH,))]
+    device, chosen = network.device, [moments[i] for i in torch.randint(len(moments), (size,))]
     plan, driven, future = (
         torch.stack([getattr(moment, name) for moment in chosen]).to(device)
         for name in ("plan", "driven", "future")
     )
     shown = zip(*(moment.shown for moment in chosen), strict=True)
-    pace, turn, veer = torch.randn(3, _BATCH, 1, device=device) * torch.rand_like(plan[:, :1, 0])
+    pace, turn, veer = torch.randn(3, size, 1, device=device) * torch.rand_like(plan[:, :1, 0])
     x, y, yaw = plan.unbind(-1)
     x, y = x * (0.25 * pace).exp(), y * (0.25 * pace).exp()
     veer = 0.15 * veer * x.tanh()
@@ -67,7 +65,7 @@ def _codec_losses(network: WorldAction, batch: _Batch) -> Losses:
     """Most frames are decoded without their latents, since those can only partly be foreseen."""
     codec = network.codec
     latents = codec.encode(batch.future, batch.prospect)
-    told = per_sample(torch.arange(_BATCH, device=network.device) == 0, latents)
+    told = per_sample(torch.arange(len(latents), device=network.device) == 0, latents)
     frames = codec.decode((latents + 0.3 * torch.randn_like(latents)) * told, batch.prospect)
     return {
         "picture": _picture_loss(frames, batch.future),
@@ -86,7 +84,7 @@ def _video_losses(network: WorldAction, batch: _Batch) -> Losses:
         foreseen = network.sample(network.guided(context, prospect), video=True).video
     assert foreseen is not None
     clean = {"video": video, "camera": batch.driven / scale, "waypoints": batch.plan / scale}
-    sigma = draw_sigma(_BATCH, network.device)
+    sigma = draw_sigma(len(video), network.device)
     noisy, wanted = add_noise(clean, sigma)
     velocity, _ = network.denoiser(noisy, sigma, network.guided(context, prospect))
     flow = flow_losses(velocity, wanted, {"waypoints": torch.zeros_like(sigma)})
@@ -96,37 +94,44 @@ def _video_losses(network: WorldAction, batch: _Batch) -> Losses:
     }
 
 
-def train_foresight(
-    world_action: WorldAction,
-    clips: Sequence[Clip],
-    perceive: Perceive,
-    recipe: WorldActionRecipe,
-    work: Path,
+def train_codec(
+    network: WorldAction, moments: Moments, recipe: UniNavRecipe, trainer: Trainer
 ) -> None:
-    """Train the codec, and then the video tokens. It follows `train_control` in the same `work`.
+    """Train the codec alone."""
 
-    Each step of the transformer also replays ticks of DAgger, so that it goes on driving well.
-    """
-    network, rounds = world_action, practice_rounds(world_action, recipe, work)
+    def losses() -> Losses:
+        return _codec_losses(network, _draw(network, moments, recipe.micro_batch))
 
-    @cache
-    def moments() -> list[Moment]:
-        with torch.random.fork_rng():
-            return moments_of(clips, perceive, network.config)
+    trainer.fit("codec", [(network.codec, 3e-3)], losses, recipe.codec_steps)
 
-    def coding(step: int) -> Losses:
-        return _codec_losses(network, _draw(network, moments()))
 
-    def foreseeing(step: int) -> Losses:
-        rounds.reach(recipe.tokenizer_rounds + recipe.flow_rounds + 1)
-        video = _video_losses(network, _draw(network, moments()))
-        return video | driving_losses(network, rounds, _REPLAYED, _DRAWN)
+def train_video(
+    network: WorldAction,
+    moments: Moments,
+    replayed: Sequence[Ticks],
+    recipe: UniNavRecipe | UniNavTuning,
+    trainer: Trainer,
+) -> None:
+    """Train the video tokens and the codec. The `replayed` ticks keep it driving well."""
 
-    fit([(network.codec, 3e-3)], coding, recipe.codec_steps, work / "codec.pt", recipe.seed + 2)
-    groups = [
-        (network.tokenizer, 1e-4),
-        (network.tokens, 3e-4),
-        (network.denoiser, 5e-4),
-        (network.codec, 1e-3),
-    ]
-    fit(groups, foreseeing, recipe.video_steps, work / "video.pt", recipe.seed + 3)
+    def losses() -> Losses:
+        video = _video_losses(network, _draw(network, moments, recipe.micro_batch))
+        return video | mixed_losses(network, replayed, _REPLAYED, _DRAWN)
+
+    shares = {network.tokenizer: 1, network.tokens: 3, network.denoiser: 5, network.codec: 10}
+    groups = [(module, recipe.learning_rate * share / 15) for module, share in shares.items()]
+    trainer.fit("video", groups, losses, trainer.steps_for(len(moments), recipe.video_steps))
+
+
+@torch.no_grad()
+def score_foresight(network: WorldAction, moments: Moments) -> float:
+    """The mean PSNR (dB) of the frames that are foreseen for the clips' own plans."""
+    errors = []
+    for row in spread(torch.arange(len(moments)))[::4]:
+        moment, device = moments[row], network.device
+        around = Surroundings(*(part[None].to(device) for part in moment.shown))
+        poses = network.codec.camera_poses(moment.plan[None].to(device), around.commands)
+        prospect = network.codec.prospect([moment.scenery(device)], poses)
+        frames = network.foresee(network.read_ranges(around), prospect)[0].cpu()
+        errors.append((frames - moment.future / 255).square().mean((1, 2, 3)))
+    return float(-10 * torch.cat(errors).clamp(min=1e-6).log10().mean())

@@ -1,7 +1,5 @@
 """Teach the depth head and the layout head, on surveys."""
 
-from pathlib import Path
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -9,7 +7,7 @@ from torch import Tensor
 from nav_wam_ros.policies.uninav.depth import MAX_DEPTH, Depth
 from nav_wam_ros.policies.uninav.eye import EyeHeads
 from nav_wam_ros.policies.uninav.layout import Layout
-from nav_wam_ros.training.fit import Losses, fit
+from nav_wam_ros.training.trainer import Losses, Trainer
 from nav_wam_ros.training.uninav.shots import Panorama, Shot
 from nav_wam_ros.training.uninav.survey import Survey
 
@@ -62,24 +60,24 @@ def layout_losses(heads: EyeHeads, shots: list[Shot]) -> Losses:
     return _distance_losses(layout.log_distance, layout.error, offsets) | camera
 
 
-def train_depth(heads: EyeHeads, surveys: list[Survey], steps: int, work: Path, seed: int) -> None:
+def train_depth(heads: EyeHeads, surveys: list[Survey], steps: int, trainer: Trainer) -> None:
     """Train the depth head on what the trained scene head makes of random panoramas."""
     shots = [shot for survey in surveys for shot in survey.panoramas]
 
-    def losses(step: int) -> Losses:
+    def losses() -> Losses:
         return depth_losses(heads, [shots[i] for i in torch.randint(len(shots), (_BATCH,))])
 
-    fit([(heads.depth, 2e-3)], losses, steps, work / "depth.pt", seed)
+    trainer.fit("depth", [(heads.depth, 2e-3)], losses, steps)
 
 
-def train_layout(heads: EyeHeads, surveys: list[Survey], steps: int, work: Path, seed: int) -> None:
+def train_layout(heads: EyeHeads, surveys: list[Survey], steps: int, trainer: Trainer) -> None:
     """Train the layout head on random photos."""
     shots = [shot for survey in surveys for shot in survey.photos]
     shapes = {shot.features.shape for shot in shots}
     groups = {shape: [shot for shot in shots if shot.features.shape == shape] for shape in shapes}
 
-    def losses(step: int) -> Losses:
+    def losses() -> Losses:
         group = groups[shots[torch.randint(len(shots), ())].features.shape]
         return layout_losses(heads, [group[i] for i in torch.randint(len(group), (_BATCH,))])
 
-    fit([(heads.layout, 1.2e-3)], losses, steps, work / "layout.pt", seed)
+    trainer.fit("layout", [(heads.layout, 1.2e-3)], losses, steps)

@@ -2,7 +2,6 @@
 
 import math
 from functools import cache
-from pathlib import Path
 
 import torch
 import torch.nn.functional as F
@@ -13,7 +12,7 @@ from nav_wam_ros.policies.scene import CELLS
 from nav_wam_ros.policies.uninav.eye import EyeHeads
 from nav_wam_ros.policies.uninav.judge import REACH, Shape, Surroundings
 from nav_wam_ros.policies.uninav.matcher import SPLIT, Queries
-from nav_wam_ros.training.fit import Losses, fit
+from nav_wam_ros.training.trainer import Losses, Trainer
 from nav_wam_ros.training.uninav.geometry import see_depth, see_layout, thinned
 from nav_wam_ros.training.uninav.shots import Panorama, Shot
 from nav_wam_ros.training.uninav.survey import Survey
@@ -147,12 +146,12 @@ class Lessons:
 
 
 def train_matching(
-    heads: EyeHeads, config: BandConfig, surveys: list[Survey], steps: int, work: Path, seed: int
+    heads: EyeHeads, config: BandConfig, surveys: list[Survey], steps: int, trainer: Trainer
 ) -> None:
     """Train the matcher and the judge on two surveys a step."""
     lessons = Lessons(heads.eval(), config)
 
-    def losses(step: int) -> Losses:
+    def losses() -> Losses:
         return lessons([surveys[index] for index in torch.randperm(len(surveys))[:2]])
 
-    fit([(heads.matcher, 1.5e-3), (heads.judge, 4e-3)], losses, steps, work / "matching.pt", seed)
+    trainer.fit("matching", [(heads.matcher, 1.5e-3), (heads.judge, 4e-3)], losses, steps)

@@ -16,6 +16,8 @@ class WorldActionConfig(Settings):
 
     variant: str = setting("fast", "Whether plans ignore video tokens", choices=("fast", "full"))
     wan: str = setting("", "Hub id or folder of Wan, whose VAE then codes every frame")
+    geometry: str = setting("", "Hub id or folder of Depth Anything 3, for the camera tokens")
+    camera_width: int = setting(3, "Their width: twice that model's, or 3 for poses", (3, 8192))
     history: int = setting(3, "Frames that it is shown, the present one included", (2, 16))
     waypoints: int = setting(6, "Waypoints in a chunk, one a tick", (HORIZONS + 1, WAYPOINTS))
     waypoint_scale: float = setting(1.0, "Metres in one unit of the normalised chunk", (0.01, 10))
@@ -47,6 +49,8 @@ class WorldActionConfig(Settings):
         object.__setattr__(self, "wac_thresholds", tuple(self.wac_thresholds))
         if len(self.wac_thresholds) != HORIZONS:
             raise NavWamError(f"wac_thresholds needs {HORIZONS} values: {self.wac_thresholds}")
+        if bool(self.geometry) != (self.camera_width > 3) or (self.geometry and not self.wan):
+            raise NavWamError("geometry needs wan, and goes with a camera_width above 3")
         for name, multiple in (
             ("wac_width", 4),
             ("wan_head_width", 2),

@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 Streams = dict[str, Tensor]
-"""Some of: `camera` (B, K, 3), `video` (B, C, T, H, W) and `waypoints` (B, K, 3)."""
+"""Some of: `camera` (B, K, C), `video` (B, C, T, H, W) and `waypoints` (B, K, 3)."""
 
 WEIGHTS = {"video": 1.0, "camera": 0.01, "waypoints": 5.0}
 

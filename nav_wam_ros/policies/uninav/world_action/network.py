@@ -2,22 +2,22 @@
 
 import math
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
-from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.policies.layers import bearings
+from nav_wam_ros.policies.locate import pretrained
 from nav_wam_ros.policies.uninav.world_action.codec import MotionCodec, Prospect
 from nav_wam_ros.policies.uninav.world_action.config import WorldActionConfig
 from nav_wam_ros.policies.uninav.world_action.course import Surroundings
 from nav_wam_ros.policies.uninav.world_action.flow import Streams, integrate
 from nav_wam_ros.policies.uninav.world_action.tokenizer import RangeTokenizer, RangeTokens
 from nav_wam_ros.policies.uninav.world_action.transformer import Context, Denoiser
-from nav_wam_ros.policies.uninav.world_action.wan_codec import WanCodec, latent_frames, wan_part
+from nav_wam_ros.policies.uninav.world_action.wan_codec import WanCodec, latent_frames
 from nav_wam_ros.policies.wac import Wac
 
 _SECTORS, _RINGS, _HEADINGS = 24, 10, 12
@@ -65,9 +65,8 @@ class WorldAction(nn.Module):
 
     def start_from_wan(self) -> None:
         """Take the pretrained weights of the transformer that `config.wan` names."""
-        # Diffusers' own loader needs `accelerate` for this model.
-        shards = wan_part(self.config.wan, "transformer").glob("*.safetensors")
-        weights = {name: value for shard in shards for name, value in load_file(shard).items()}
+        model: Any = type(self.denoiser.wan)
+        weights = model.from_pretrained(pretrained(self.config.wan, "transformer")).state_dict()
         try:
             self.denoiser.wan.load_state_dict(weights)
         except RuntimeError as error:
@@ -87,9 +86,10 @@ class WorldAction(nn.Module):
     def sample(self, context: Context, seed: int = 0, *, video: bool = False) -> Imagined:
         """Denoise a plan. Fast leaves the `video` out unless it is asked for; Full never does."""
         config, count = self.config, len(context.goal)
-        shapes: dict[str, tuple[int, ...]] = dict.fromkeys(
-            ("camera", "waypoints"), (config.waypoints, 3)
-        )
+        shapes: dict[str, tuple[int, ...]] = {
+            "camera": (config.waypoints, config.camera_width),
+            "waypoints": (config.waypoints, 3),
+        }
         if video or config.variant == "full":
             shapes["video"] = self.latent_shape
         generator = torch.Generator().manual_seed(seed)

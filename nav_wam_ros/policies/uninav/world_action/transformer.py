@@ -71,8 +71,9 @@ class Denoiser(nn.Module):
             {name: torch.randn(count, width) * 0.3 for name, count in counts.items()}
         )
         self.registers = nn.Parameter(torch.randn(config.registers, width) * 0.3)
-        self.embed = nn.ModuleDict({name: mlp(3, width, width) for name in _POSES})
-        self.heads = nn.ModuleDict({name: mlp(width, 2 * width, 3) for name in _POSES})
+        sizes = {"camera": config.camera_width, "waypoints": 3}
+        self.embed = nn.ModuleDict({name: mlp(sizes[name], width, width) for name in _POSES})
+        self.heads = nn.ModuleDict({name: mlp(width, 2 * width, sizes[name]) for name in _POSES})
         self.arrived = mlp(width, width, 1)
 
     def patches(self, latents: Tensor) -> Tensor:
@@ -99,8 +100,9 @@ class Denoiser(nn.Module):
         hidden = self._transform(tokens, grids, sigma)
         velocity = {}
         for name in poses:
-            # These heads give the clean steps, which spares them from passing the noise through.
-            clean = self.heads[name](hidden[name]).cumsum(1) / 4
+            # These heads give the clean values, which spares them from passing the noise through.
+            clean = self.heads[name](hidden[name]).float()
+            clean = clean.cumsum(1) / 4 if clean.shape[-1] == 3 else clean
             velocity[name] = (noisy[name] - clean) / per_sample(sigma, clean)
         if "video" in noisy:
             patches = self.wan.proj_out(hidden["video"])

@@ -1,14 +1,12 @@
 """The `paper` profile's video codec: Wan's frozen VAE."""
 
-from pathlib import Path
 from typing import Any
 
 import torch
 from diffusers.models.autoencoders.autoencoder_kl_wan import AutoencoderKLWan
 from torch import Tensor
 
-from nav_wam_ros.core.errors import NavWamError
-from nav_wam_ros.policies.locate import download
+from nav_wam_ros.policies.locate import pretrained
 
 _GROUP = 4
 
@@ -16,14 +14,6 @@ _GROUP = 4
 def latent_frames(frames: int) -> int:
     """How many latent frames hold `frames`: the first alone, and the rest in fours."""
     return 1 + (frames + _GROUP - 2) // _GROUP
-
-
-def wan_part(wan: str, part: str) -> Path:
-    """The folder `part` of a Wan repository, which is given as a hub id or a folder."""
-    folder = Path(wan, part) if Path(wan).is_dir() else download(wan, part)
-    if not any(folder.glob("*.safetensors")):
-        raise NavWamError(f"{wan} is not in diffusers' format: it has no {part}/*.safetensors")
-    return folder
 
 
 class WanCodec:
@@ -34,7 +24,7 @@ class WanCodec:
 
     def __init__(self, wan: str) -> None:
         model: Any = AutoencoderKLWan
-        vae = model.from_pretrained(wan_part(wan, "vae"), low_cpu_mem_usage=False)
+        vae = model.from_pretrained(pretrained(wan, "vae"))
         self._vae = vae.eval().requires_grad_(False)
         self._mean = torch.tensor(vae.config.latents_mean).view(-1, 1, 1, 1)
         self._std = torch.tensor(vae.config.latents_std).view(-1, 1, 1, 1)

@@ -1,0 +1,106 @@
+"""Clips as the follower's action head is shown them, through the trained scene head."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from nav_wam_ros.core.controller import Velocity
+from nav_wam_ros.core.geometry import Array
+from nav_wam_ros.core.projection import bearing_column
+from nav_wam_ros.data.dataset import Clip
+from nav_wam_ros.policies.backbones import LanguageModel
+from nav_wam_ros.policies.rays import MAX_RANGE, RAYS
+from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
+from nav_wam_ros.policies.unitrack.panoramic import pool_frame
+from nav_wam_ros.policies.unitrack.reckoning import Reckoning
+from nav_wam_ros.sim.practice import has_arrived
+from nav_wam_ros.training.catalogue import Entry
+from nav_wam_ros.training.features import FeatureCache
+from nav_wam_ros.training.labels import band_labels, shows
+from nav_wam_ros.training.samples import Samples, StoredTicks
+from nav_wam_ros.training.table import Fields
+from nav_wam_ros.training.trainer import Trainer
+
+_WARM_UP = 2
+"""The first ticks with a person are only history: they cannot show how fast they walk."""
+
+
+class Perceived(StoredTicks):
+    """The ticks of `entries` on which a person is held. They are stored under `name`."""
+
+    def __init__(
+        self,
+        name: str,
+        network: UniTrackNetwork,
+        cache: FeatureCache,
+        entries: Sequence[Entry],
+        trainer: Trainer,
+    ) -> None:
+        super().__init__(trainer.table(name, entries, partial(_perceive, network, cache)))
+        self._network, self._entries = network, entries
+
+    def pooled(self, rows: Tensor) -> Tensor:
+        """The pooled frames of `rows`."""
+        return self.table.read(rows, "pooled")[0].to(self._network.encoding.action)
+
+    def read(self, language: LanguageModel, rows: Tensor) -> Tensor:
+        """The language model's state for each of `rows`."""
+        (age,) = self.table.read(rows, "age")
+        back = torch.minimum(torch.arange(self._network.config.history, -1, -1), age[:, None])
+        texts = [language.embed(self._entries[part].instruction) for part in self.table.parts(rows)]
+        return language(texts, self._network.encoding(self.pooled(rows[:, None] - back)))
+
+    def recorded(self, rows: Tensor) -> Tensor:
+        """Which of `rows` are from recordings."""
+        parts = self.table.parts(rows)
+        return torch.tensor([not self._entries[part].is_simulated for part in parts])
+
+
+def _bearings(network: UniTrackNetwork, cache: FeatureCache, clip: Clip) -> Array:
+    """Where the person is seen, or NaN. In a recording, that is for the model to say."""
+    if not clip.is_simulated:
+        return cache.sightings(clip, network)
+    seen = [shows(labels, 0) for labels in band_labels(clip, network.config)]
+    return np.where(seen, clip.people[:, 0, 0], np.nan)
+
+
+def _perceive(network: UniTrackNetwork, cache: FeatureCache, entry: Entry) -> Fields:
+    clip = entry.read()
+    task, features = clip.following, cache.features(clip)
+    scene = network.scene(features, features.new_full((len(features),), task.camera_height))
+    reckoning, held, contexts = Reckoning(task), [], []
+    for frame, bearing in enumerate(_bearings(network, cache, clip).tolist()):
+        reckoning.advance(Velocity(*clip.commands[frame].tolist()))
+        if math.isnan(bearing):
+            reckoning.sight(None)
+        else:
+            ray = int(bearing_column(bearing, RAYS)) % RAYS
+            reckoning.sight((bearing, float(scene.log_distance[frame, ray].exp())))
+        if reckoning.unseen > network.config.patience:
+            reckoning.forget()
+        if reckoning.target is not None:
+            held.append(frame)
+            contexts.append(reckoning.context())
+    if not held:
+        return {}
+
+    truth, arrived = np.full((len(features), RAYS), MAX_RANGE), np.full(len(features), np.nan)
+    if clip.is_simulated:
+        truth = clip.ranges.clip(max=MAX_RANGE)
+        pairs = zip(clip.waypoints, clip.people[:, 0, 1], strict=True)
+        arrived = np.array([has_arrived(*pair, task.distance) for pair in pairs])
+    lengths = map(len, np.split(held, np.flatnonzero(np.diff(held) > 1) + 1))
+    ages = [torch.arange(length) for length in lengths]
+    shown = scene.ranges[held].cpu(), scene.people[held].cpu(), torch.tensor(np.array(contexts))
+    labels = (
+        torch.tensor(one[held]).float() for one in (truth, clip.waypoints, arrived, clip.poses)
+    )
+    samples = Samples._make([*shown, *labels, torch.cat([age.flip(0) for age in ages])])
+    age = torch.cat(ages)
+    pooled = pool_frame(features[held].cpu(), samples.situation, network.config.view_tokens)
+    usable = (age >= _WARM_UP) & samples.waypoints.isfinite().flatten(1).all(1)
+    return {**samples._asdict(), "age": age, "usable": usable, "pooled": pooled.half()}
