@@ -17,7 +17,12 @@ from nav_wam_ros.core.projection import Pixels
 IMAGES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 ODOMETRY = ("nav_msgs/msg/Odometry",)
 
-_REPAIRS = {".bag": "rosbag reindex", ".mcap": "mcap recover", ".db3": "sqlite3's .recover"}
+_REPAIRS = {
+    ".bag": "rosbag reindex",
+    ".active": "rosbag reindex",
+    ".mcap": "mcap recover",
+    ".db3": "sqlite3's .recover",
+}
 _SAME_CLOCK = 1.0
 """Seconds by which the delays of two topics may differ, if their stamps come from one clock."""
 

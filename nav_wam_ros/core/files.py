@@ -18,7 +18,7 @@ def replacing(path: Path) -> Iterator[Path]:
     The data reaches the disk before the name does, so a power cut leaves the old file or the new.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{os.getpid()}.{path.name}")
+    temporary = path.with_name(f".{os.getpid()}.unfinished.{path.name}")
     try:
         yield temporary
         with temporary.open("rb") as written:
@@ -38,7 +38,7 @@ def locked(folder: Path) -> Iterator[None]:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise NavWamError(f"another command is writing to {folder.resolve()}") from None
-        for leftover in folder.rglob(".[0-9]*.*"):
+        for leftover in folder.rglob(".[0-9]*.unfinished.*"):
             leftover.unlink()
         yield
     finally:

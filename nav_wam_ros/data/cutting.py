@@ -84,18 +84,22 @@ class Cutter:
         settings: ImportSettings,
     ) -> None:
         self._route, self._source, self._rows = route, source, rows
-        self._develop, self._settings = develop, settings
+        self._develop, self._settings, self._unused = develop, settings, set(rows)
         self._track = None if settings.video_only else source.track
         self.camera_height = settings.camera_height or source.camera_height or Task.camera_height
-        fastest = np.quantile(self._track.speeds, 0.99) if self._track else Task.max_speed
-        driven = round(float(np.clip(fastest, *_SPEEDS)), 2)
+        fastest = np.quantile(self._track.speeds, 0.99) if self._track else 0.0
+        driven = round(float(np.clip(fastest or Task.max_speed, *_SPEEDS)), 2)
         self.max_speed = settings.max_speed or settings.spacing / TICK or driven
+        if fastest > 1.1 * self.max_speed and not settings.spacing:
+            source.notes.append(f"it drives faster than {self.max_speed:g} m/s: consider --spacing")
         if not (settings.camera_height or source.camera_height):
             source.notes.append("the camera is taken to be 1 m high: give --camera-height")
 
     def __iter__(self) -> Iterator[Clip]:
         for _, ticks in groupby(self._ticks(), lambda tick: tick.part):
             yield from self._clips(ticks)
+        for row in sorted(self._unused):
+            self._source.notes.append(f"line {row.line} of the table covers none of its frames")
 
     def _clips(self, ticks: Iterator[_Tick]) -> Iterator[Clip]:
         # A clip is cut only once enough follows it for another.
@@ -111,10 +115,14 @@ class Cutter:
 
     def _ticks(self) -> Iterator[_Tick]:
         failures = 0
-        for part, time, jpeg in self._developed():
+        for count, (part, time, jpeg) in enumerate(self._developed()):
             try:
                 yield _Tick(part._replace(run=part.run + failures), time, jpeg.result())
             except NavWamError as error:
+                if failures == count == LONGEST_CLIP:
+                    raise NavWamError(
+                        f"the frames of {self._route} cannot be used: {error}"
+                    ) from error
                 self._source.notes += [str(error)] * (not failures)
                 self._source.dropped["unreadable frames"] += 1
                 failures += 1
@@ -140,8 +148,11 @@ class Cutter:
             yield from pending
 
     def _instruction(self, time: float) -> str:
-        told = (row.instruction for row in self._rows if row.start <= time < row.end)
-        return next(told, self._settings.instruction or self._source.instruction)
+        for row in self._rows:
+            if row.start <= time < row.end:
+                self._unused.discard(row)
+                return row.instruction
+        return self._settings.instruction or self._source.instruction
 
     def _clip(self, ticks: list[_Tick]) -> Clip:
         (_, stretch, instruction), times = ticks[0].part, [tick.time for tick in ticks]

@@ -42,12 +42,15 @@ def find_routes(source: Path) -> dict[str, Path]:
     """The recording at `source`, or all those under it, by their names."""
     if not source.exists():
         raise NavWamError(f"there is nothing to import at {source}")
-    if source.is_file() or _is_route(source):
+    if source.name in (GNM_FILE, episode.INDEX_FILE, "metadata.yaml"):
+        source = source.parent
+    if _is_route(source):
         return {source.name: source}
     if routes := {path.relative_to(source).as_posix(): path for path in _search(source)}:
         return routes
     raise NavWamError(
-        f"{source} holds no bag, video, episode ({episode.INDEX_FILE}) or GNM folder ({GNM_FILE})"
+        f"{source} {'holds' if source.is_dir() else 'is'} no bag, episode ({episode.INDEX_FILE}), "
+        f"GNM folder ({GNM_FILE}) or video ({', '.join(VIDEO_SUFFIXES)})"
     )
 
 

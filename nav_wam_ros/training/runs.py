@@ -22,7 +22,7 @@ from nav_wam_ros.training.trainer import LOG_FOLDER, STATE_FOLDER, Trainer
 
 Figures = dict[str, float]
 
-_RECORD = "run.json"
+REPORT_FILE, _RECORD = "report.json", "run.json"
 
 
 def checksum(network: nn.Module) -> int:
@@ -54,7 +54,7 @@ class Run:
         with ExitStack() as stack:
             if self.team.leads:
                 self._check_free()
-                stack.enter_context(locked(self.output / STATE_FOLDER))
+                stack.enter_context(locked(self.output))
                 self._claim(json.loads(json.dumps(record)))
             self.team.meet()
             yield Trainer(self.output, recipe, self.team)
@@ -67,11 +67,12 @@ class Run:
         if not self.team.leads:
             return None
         trainer.log_figures(before, after)
-        save_checkpoint(network, self.output)
         figures = {"before": before, "after": after} if before else after
         thresholds = asdict(network.config)["wac_thresholds"]
         ending = {"wac_thresholds": thresholds, "last_losses": trainer.last_losses}
-        return {"checkpoint": str(self.output.resolve()), **more, **figures, **ending}
+        write_json(self.output / REPORT_FILE, report := {**more, **figures, **ending})
+        save_checkpoint(network, self.output)
+        return {"checkpoint": str(self.output.resolve()), **report}
 
     def _check_free(self) -> None:
         output = self.output.resolve()

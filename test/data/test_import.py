@@ -157,10 +157,12 @@ def test_an_episode_opens_after_a_power_cut(tmp_path, load):
 
 def test_a_table_cuts_routes_where_the_instruction_changes(tmp_path, load):
     table = tmp_path / "told.csv"
-    table.write_text("route,start,end,instruction\na,0,4,follow him\na,0:08,,follow her\n")
-    _, clips = load(circling_bag(tmp_path / "a.bag", 12), "--instructions", str(table))
+    table.write_text("route,start,end,instruction\na,0,4,follow him\na,0:08,1:00,follow her\n")
+    table.write_text(table.read_text() + "a,01:15:00,,follow them\n")
+    report, clips = load(circling_bag(tmp_path / "a.bag", 12), "--instructions", str(table))
     told = [getattr(clip.task, "instruction", None) for clip in clips]
     assert told == ["follow him", None, "follow her"]
+    assert "line 4 of the table covers none" in report["notes"][-1]
     assert shown_times(clips[2])[0] == pytest.approx(8.0, abs=0.3)
 
 
@@ -168,6 +170,7 @@ def test_bags_that_cannot_be_used_say_why(tmp_path, load, refusal):
     two = circling_bag(tmp_path / "two.bag", topics=("/left", "/right"))
     assert "several image topics: /left, /right; choose with --image-topic" in refusal(two)
     assert "no image on up, but on /left" in refusal(two, "--image-topic", "up")
+    assert "is no bag, episode" in refusal(Path(__file__))
     blind = circling_bag(tmp_path / "blind.bag", lost=lambda time: True)
     assert "has no odometry" in refusal(blind)
     for name in ("cut.bag", "cut.mcap", "cut.db3"):
