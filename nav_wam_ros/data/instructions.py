@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
+from unicodedata import normalize
 
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.plan import Task
@@ -15,7 +16,7 @@ from nav_wam_ros.data.text import read_text
 
 _COLUMNS = ("route", "start", "end", "instruction")
 _DELIMITERS = ",;\t|"
-_TIME = re.compile(r"(?:(\d+):)??(?:(\d+):)?(\d+(?:\.\d*)?|\.\d+)\s*s?")
+_TIME = re.compile(r"(?:(\d+):)??(?:(\d+):)?(\d+(?:\.\d*)?|\.\d+|\d\.?\d*E[+-]\d\d)\s*s?")
 
 
 class Row(NamedTuple):
@@ -76,7 +77,7 @@ class _TableError(ValueError):
 
 def _names(route: str) -> list[str]:
     """The ways to name a route, most exact first: its path, its file, and that without a suffix."""
-    path = PurePosixPath(route.replace("\\", "/").casefold())
+    path = PurePosixPath(normalize("NFKC", route).replace("\\", "/").casefold())
     # A spreadsheet drops the leading zeros of a name that is a number.
     return [str(path), path.name, path.stem, *[path.name.lstrip("0") or "0"] * path.name.isdigit()]
 
@@ -133,7 +134,7 @@ def _seconds(cell: str | None, default: float) -> float:
         return default
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell):
         raise NavWamError(f"the comma in {cell} could mean thousands or decimals: leave it out")
-    if not (time := _TIME.fullmatch(cell.replace(",", "."))):
+    if not (time := _TIME.fullmatch(normalize("NFKC", cell).replace(",", "."))):
         raise NavWamError(f"{cell!r} is not a time: write seconds, as 75.5, or 1:15.5")
     hours, minutes, seconds = (float(part or 0) for part in time.groups())
     return 3600 * hours + 60 * minutes + seconds

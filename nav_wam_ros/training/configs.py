@@ -22,8 +22,8 @@ def profile_file(family: Family, profile: str) -> Path:
 def read_config(path: Path) -> dict[str, str]:
     """The text of each value in a file, by its name."""
     try:
-        # YAML forbids the tabs that editors indent with.
-        tree = yaml.compose(read_text(path).expandtabs(), yaml.BaseLoader)
+        # YAML knows neither the tabs of editors nor the hard spaces of web pages.
+        tree = yaml.compose(read_text(path).expandtabs().replace("\xa0", " "), yaml.BaseLoader)
     except yaml.YAMLError as error:
         raise NavWamError(f"{path} is not YAML or JSON: {' '.join(str(error).split())}") from error
     if not isinstance(tree, yaml.MappingNode | None):
@@ -35,6 +35,8 @@ def read_config(path: Path) -> dict[str, str]:
             raise NavWamError(
                 f"{name} in {path} must have one value (line {key.start_mark.line + 1})"
             )
+        if value.value == "" and not value.style:
+            raise NavWamError(f"{name} in {path} has no value")
         if name != "wac_thresholds":  # These are calibrated, whatever is given.
             texts[name] = value.value.strip()
     return texts
