@@ -53,7 +53,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--config", type=real_path, help="YAML or JSON: settings of the model, and those below"
     )
-    parser.add_argument("--assets", type=real_path, help="backdrops and textures, for image-goal")
+    parser.add_argument(
+        "--assets", type=real_path, help="avatars, backdrops and textures, where it renders"
+    )
     parser.add_argument(
         "--steps", type=at_least(1), metavar="N", help="of every stage that is not given its own"
     )
@@ -97,7 +99,7 @@ def _train_follower(args: argparse.Namespace) -> dict[str, object] | None:
     if args.model:
         tuning = parse_settings(FollowerTuning, _texts(args, "unitrack", FollowerTuning))
         network = load_checkpoint(locate_model(args.model), UniTrackConfig, UniTrackNetwork)
-        return tune(args.datasets, _run(args, tuning), network, tuning)
+        return tune(args.datasets, _run(args, tuning), network, tuning, args.assets)
     texts = _texts(args, "unitrack", FollowerRecipe, UniTrackConfig)
     config, recipe = parse_settings(UniTrackConfig, texts), parse_settings(FollowerRecipe, texts)
     return train(args.datasets, _run(args, recipe), config, recipe)
@@ -143,7 +145,9 @@ def _texts(args: argparse.Namespace, family: Family, *groups: type[Settings]) ->
 def _check(args: argparse.Namespace, family: Family, use: str) -> None:
     given = (name for name in _SETTINGS if getattr(args, name) is not None)
     unused = [name for name in given if not hasattr(_RECIPES[use], name)]
-    if unused := unused + ["assets"] * bool(args.assets and _RECIPES[use] is not UniNavRecipe):
+    if unused := unused + ["assets"] * bool(
+        args.assets and _RECIPES[use] in (FollowerRecipe, UniNavTuning)
+    ):
         raise NavWamError(f"{use} has no use for {', '.join(map(flag, unused))}")
     if args.assets and not args.assets.is_dir():
         raise NavWamError(f"there is no asset folder at {args.assets}")

@@ -23,12 +23,13 @@ class Practice(Rehearsal):
     held, as by a hand or a tripod, so that the person gets far away and plans go undriven.
     """
 
-    def __init__(self, seed: int, crowd_share: float) -> None:
+    def __init__(self, seed: int, crowd_share: float, camera_height: float | None = None) -> None:
         rng = np.random.default_rng([seed, 1])
         episode = follow_episode(seed, "train", "crowd" if rng.random() < crowd_share else "single")
         if rng.random() < 0.3:
             episode = replace(episode, distance=rng.uniform(1.0, 3.0))
         episode = vary_robot(rng, episode)
+        episode = replace(episode, camera_height=camera_height or episode.camera_height)
         self.task = Task("follow", episode.distance, episode.camera_height, episode.max_speed)
         super().__init__(rng, episode)
         self.score = FollowScore()

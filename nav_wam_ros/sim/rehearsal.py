@@ -8,8 +8,10 @@ import numpy as np
 from nav_wam_ros.core.controller import STILL, Limits, track
 from nav_wam_ros.core.geometry import Array, compose
 from nav_wam_ros.core.plan import TICK
-from nav_wam_ros.sim.episode import AnEpisode, Episode
+from nav_wam_ros.sim.episode import CAMERA_HEIGHTS, AnEpisode, Episode
 from nav_wam_ros.sim.simulation import Simulation
+
+TRAINED_HEIGHTS = (CAMERA_HEIGHTS[0], 1.8)
 
 
 def vary_robot(rng: np.random.Generator, episode: AnEpisode, slow_share: float = 0.2) -> AnEpisode:
@@ -17,7 +19,7 @@ def vary_robot(rng: np.random.Generator, episode: AnEpisode, slow_share: float =
     if rng.random() < slow_share:
         episode = replace(episode, max_speed=rng.uniform(0.3, 1.5))
     if rng.random() < 0.1:
-        episode = replace(episode, camera_height=rng.uniform(1.3, 1.8))
+        episode = replace(episode, camera_height=rng.uniform(CAMERA_HEIGHTS[1], TRAINED_HEIGHTS[1]))
     return episode
 
 

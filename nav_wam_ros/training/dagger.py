@@ -24,8 +24,11 @@ from nav_wam_ros.training.trainer import Losses, Trainer
 class _Run:
     """A practice episode, as the policy would perceive it, with the expert's labels."""
 
-    def __init__(self, seed: int, patience: int, expert_share: float) -> None:
-        self.practice = Practice(seed, crowd_share=0.15)
+    def __init__(
+        self, seed: int, patience: int, expert_share: float, heights: Sequence[float]
+    ) -> None:
+        height = heights[seed // 2 % len(heights)] if heights and seed % 2 else None
+        self.practice = Practice(seed, crowd_share=0.15, camera_height=height)
         self.rows: list[tuple[Array | float, ...]] = []
         self._rng, self._patience = self.practice.rng, patience
         self._reckoning = Reckoning(self.practice.task)
@@ -76,8 +79,17 @@ class _Run:
         return score.result().outcome if score.done else "out of sight"
 
 
-def collect(head: ActionHead, config: UniTrackConfig, seeds: range, expert_share: float) -> Driven:
-    """Drive the episodes of `seeds`. Also counts the outcomes of the undisturbed ones."""
+def collect(
+    head: ActionHead,
+    config: UniTrackConfig,
+    seeds: range,
+    expert_share: float,
+    heights: Sequence[float] = (),
+) -> Driven:
+    """Drive the episodes of `seeds`. Also counts the outcomes of the undisturbed ones.
+
+    Every second one has its camera at one of `heights`, if there are any.
+    """
     device = next(head.parameters()).device
 
     def plan(shown: Sequence[Tensor]) -> Tensor:
@@ -85,7 +97,7 @@ def collect(head: ActionHead, config: UniTrackConfig, seeds: range, expert_share
         chunks: Tensor = head(Situation(misperceive(ranges), people, context), None).waypoints
         return chunks * config.waypoint_scale
 
-    return drive_all((_Run(seed, config.patience, expert_share) for seed in seeds), plan)
+    return drive_all((_Run(seed, config.patience, expert_share, heights) for seed in seeds), plan)
 
 
 def _first_seed(seed: int) -> int:
@@ -119,12 +131,16 @@ def train_control(
 
 
 def replay(
-    head: ActionHead, config: UniTrackConfig, recipe: FollowerTuning, trainer: Trainer
+    head: ActionHead,
+    config: UniTrackConfig,
+    heights: Sequence[float],
+    recipe: FollowerTuning,
+    trainer: Trainer,
 ) -> tuple[Rounds, Rounds]:
     """Episodes that `head` drives before it is tuned: those to replay, and others to check on."""
 
     def drive(index: int, seeds: range) -> Driven:
-        return collect(head, config, seeds, 0.0)
+        return collect(head, config, seeds, 0.0, heights)
 
     return replayed(
         trainer, _first_seed(recipe.seed), recipe.replay_episodes, drive, Samples.importance

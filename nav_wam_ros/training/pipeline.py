@@ -12,6 +12,7 @@ from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
 from nav_wam_ros.training.catalogue import Entry, list_clips, split
 from nav_wam_ros.training.dagger import replay, train_control
 from nav_wam_ros.training.features import FeatureCache
+from nav_wam_ros.training.mounting import render_at_new_heights
 from nav_wam_ros.training.perceiving import Perceived
 from nav_wam_ros.training.policy import score_replay, train_policy, validate
 from nav_wam_ros.training.recipe import FollowerRecipe, FollowerTuning
@@ -21,7 +22,7 @@ from nav_wam_ros.training.scene import LabelledFrames, score_scene, train_scene
 from nav_wam_ros.training.tracking import train_tracking
 from nav_wam_ros.training.trainer import Trainer
 
-_TUNING_RATE = 0.1
+_TUNING_RATE = 0.2
 """The share of their learning rates at which heads that are already trained go on."""
 
 
@@ -38,7 +39,7 @@ def train(
     torch.manual_seed(recipe.seed)
     network = UniTrackNetwork(config)
     with run.begin(entries, config, recipe) as trainer:
-        stages = _Stages(network, entries, recipe, trainer)
+        stages = _Stages(network, entries, [], recipe, trainer)
         practised = train_control(network.action, config, recipe, trainer)
         stages.train_perception(1.0)
         after = stages.train_policy(practised)
@@ -46,17 +47,26 @@ def train(
 
 
 def tune(
-    datasets: list[Path], run: Run, network: UniTrackNetwork, recipe: FollowerTuning
+    datasets: list[Path],
+    run: Run,
+    network: UniTrackNetwork,
+    recipe: FollowerTuning,
+    assets: Path | None = None,
 ) -> dict[str, object] | None:
-    """Train `network` on, and give the figures before and after on the routes that were held out.
+    """Train `network` on, and give the figures before and after on the routes that are held out.
 
-    The scene and target heads, and with them whom it refuses, change only if there are simulated
-    clips, since recordings have no labels for them.
+    The scene and target heads learn only from simulated clips, as recordings have no labels for
+    them. The probe that marks people never changes, and so neither does whom the finder refuses.
     """
     entries, skipped = _following(datasets)
-    with run.begin(entries, network.config, recipe, model=checksum(network)) as trainer:
-        stages = _Stages(network, entries, recipe, trainer)
-        practised, checks = replay(network.action, network.config, recipe, trainer)
+    config, heights = network.config, sorted({entry.camera_height for entry in entries})
+    network.scene.person.requires_grad_(False)
+    with run.begin(
+        entries, config, recipe, model=checksum(network), assets=bool(assets)
+    ) as trainer:
+        rendered = render_at_new_heights(heights, recipe, assets, trainer)
+        stages = _Stages(network, entries, rendered, recipe, trainer)
+        practised, checks = replay(network.action, config, heights, recipe, trainer)
         before = stages.validate("before")[1] | score_replay(network, checks, trainer)
         stages.train_perception(_TUNING_RATE)
         after = stages.train_policy(practised) | score_replay(network, checks, trainer)
@@ -75,12 +85,16 @@ def _following(datasets: list[Path]) -> tuple[list[Entry], int]:
 
 
 class _Stages:
-    """What training and tuning share. The clips are encoded on construction."""
+    """What training and tuning share. The clips are encoded on construction.
+
+    The `rendered` ones teach only perception.
+    """
 
     def __init__(
         self,
         network: UniTrackNetwork,
         entries: list[Entry],
+        rendered: list[Entry],
         recipe: FollowerRecipe | FollowerTuning,
         trainer: Trainer,
     ) -> None:
@@ -88,6 +102,12 @@ class _Stages:
         self._network, self._recipe = network.to(runtime.device).eval(), recipe
         self._trainer, self._cache = trainer, FeatureCache(config, runtime)
         self._clips, self._held_out = split(entries)
+        parts = zip(
+            (self._clips, self._held_out), split(rendered) if rendered else ([], []), strict=True
+        )
+        self._labelled, self._labelled_held_out = (
+            [entry for entry in own if entry.is_simulated] + more for own, more in parts
+        )
         self.counts = {"training_clips": len(self._clips), "validation_clips": len(self._held_out)}
         self._language = LanguageModel(config.language, config.language_layers, runtime)
         if (width := self._language.embed("a").shape[-1]) != config.language_width:
@@ -95,13 +115,13 @@ class _Stages:
                 f"language_width is {config.language_width}, but the model has {width}"
             )
         trainer.economise(self._language.layers)
-        self._encoded = self._cache.encode(entries, trainer)
+        self._encoded = self._cache.encode(entries + rendered, trainer)
 
     def train_perception(self, rate: float) -> None:
         """Train the scene and target heads on the simulated clips, if there are any."""
         network, recipe, trainer = self._network, self._recipe, self._trainer
-        if clips := [entry for entry in self._clips if entry.is_simulated]:
-            frames = self._labelled("labels", clips)
+        if clips := self._labelled:
+            frames = self._frames("labels", clips)
             train_scene(network.scene, frames, recipe.scene_steps, rate, trainer)
             train_tracking(network, self._cache, clips, recipe.tracking_steps, rate, trainer)
 
@@ -121,11 +141,11 @@ class _Stages:
         thresholds, figures = validate(
             network, self._language, data, recipe.wac_pass, 4 * recipe.micro_batch
         )
-        if simulated := [entry for entry in self._held_out if entry.is_simulated]:
-            figures |= score_scene(network.scene, self._labelled("held-out", simulated))
+        if clips := self._labelled_held_out:
+            figures |= score_scene(network.scene, self._frames("held-out", clips))
         return thresholds, figures
 
-    def _labelled(self, name: str, clips: list[Entry]) -> LabelledFrames:
+    def _frames(self, name: str, clips: list[Entry]) -> LabelledFrames:
         encoded = {entry: self._encoded[entry] for entry in clips}
         return LabelledFrames(name, encoded, self._network.config, self._trainer)
 

@@ -82,7 +82,10 @@ class FollowerTuning(Recipe):
 
     micro_batch: int = micro_batch(6)
     replay_episodes: int = setting(150, "Unrendered episodes that are replayed", (1, 10**5))
-    scene_steps: int = steps(300, "the scene head")
+    rendered_episodes: int = setting(
+        40, "Episodes that are rendered for a camera lower or higher than it knows", (0, 10**5)
+    )
+    scene_steps: int = steps(600, "the scene head")
     tracking_steps: int = steps(300, "the target head")
     policy_steps: int = steps(400, "the whole policy, through the language model")
     learning_rate: float = rate(3e-4, "the encoding, or of what UniNav adds to Wan")

@@ -151,7 +151,7 @@ class Trainer:
 
 def _flat_gradients(module: nn.Module) -> Tensor:
     """One tensor, of which the gradient of each weight in `module` becomes a part."""
-    weights = [*module.parameters()]
+    weights = [weight for weight in module.parameters() if weight.requires_grad]
     sizes = [weight.numel() for weight in weights]
     flat = weights[0].new_zeros(sum(sizes))
     for weight, part in zip(weights, flat.split(sizes), strict=True):

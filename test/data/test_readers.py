@@ -180,7 +180,7 @@ def test_configs_as_windows_saves_them(tmp_path, encoding, text):
     [
         ("a: 1\na: 2", "one value"),
         ("a: [1]", "one value"),
-("a:", "no value"),
+        ("a:", "no value"),
         ("a=1", "one setting"),
         ("{", "not YAML"),
     ],

@@ -36,6 +36,7 @@ def test_a_model_that_is_tuned_on_bags_drives_the_graph(ros, tmp_path, monkeypat
     assert main(["import", "bags", "data", *told]) == 0
     capsys.readouterr()
     briefly = ["--steps", "8", "--replay-episodes", "2", "--micro-batch", "1", "--json"]
+    briefly += ["--rendered-episodes", "0"]
     assert main(["train", "data", "--from", "unitrack-edge", "-o", "tuned", *briefly]) == 0
 
     figures = json.loads(capsys.readouterr().out)

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -21,6 +22,7 @@ from nav_wam_ros.cli.main import main
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.parsing import parse_settings
 from nav_wam_ros.core.projection import Projection, Strip
+from nav_wam_ros.data.dataset import Clip, clip_files, open_for_writing, read_clip, write_clip
 from nav_wam_ros.policies import load_policy
 from nav_wam_ros.policies.backbones import IMAGENET_MEAN, IMAGENET_STD, Dino, LanguageModel
 from nav_wam_ros.policies.encoder import _ring, _views
@@ -182,6 +184,32 @@ def test_the_follower_trains_in_bf16_with_checkpointing_and_plans(dataset, backb
     panorama = np.random.default_rng(0).integers(256, size=(256, 512, 3), dtype=np.uint8)
     plans = [policy.step(panorama) for _ in range(2)]
     assert plans[0].target and np.isfinite(plans[1].waypoints).all()
+
+
+def test_tuning_for_a_low_camera_renders_it_and_leaves_the_finder_alone(
+    dataset, backbones, tmp_path, capsys
+):
+    base, data, tuned = (tmp_path / name for name in ("base", "data", "tuned"))
+    assert main(command(dataset, backbones, base, "--batch-size", "2", "--steps", "1")) == 0
+    open_for_writing(data, {})
+    for file in clip_files(dataset):
+        clip = read_clip(file)
+        low = replace(clip.task, camera_height=0.25)
+        recorded = (clip.frames, clip.poses, clip.commands, clip.waypoints)
+        write_clip(Clip(clip.route, low, clip.projection, *recorded), data / file.name)
+    tune = ["train", str(data), "-o", str(tuned), "--steps", "2", "--json"]
+    assert main(tune) == 1
+    assert "add --from unitrack-edge" in capsys.readouterr().err
+
+    assert main([*tune, "--from", str(base), "--replay-episodes=1", "--rendered-episodes=1"]) == 0
+
+    figures = json.loads(capsys.readouterr().out)
+    assert figures["before"]["range_error"] != figures["after"]["range_error"]
+    for file in clip_files(tuned / "training/rendered"):
+        assert read_clip(file).task.camera_height == pytest.approx(0.25, abs=0.03)
+    old, new = (load_file(folder / "model.safetensors") for folder in (base, tuned))
+    same = {name for name in old if torch.equal(old[name], new[name]) and old[name].any()}
+    assert same == {"scene.person.weight", "scene.person.bias"}
 
 
 def test_two_processes_and_a_killed_one_end_as_one_with_twice_the_batch(
