@@ -33,7 +33,7 @@ class SourceSettings(Settings):
     """Where the panoramas come from."""
 
     source: str = setting(
-        "sim", "sim, x4, x4_webcam, x4_sdk, topic, or the path of a video, image folder or photo"
+        "sim", "sim, x4, x4_webcam, x4_sdk, topic, or the path of a video, bag, folder or photo"
     )
 
     @property
