@@ -101,15 +101,10 @@ def download(hub_id: str, part: str = "") -> Path:
             return _snapshot(hub_id, part, cached)
         except Exception as error:  # The hub's errors share no base class.
             cause = error
-    status = getattr(getattr(cause, "response", None), "status_code", None)
-    remedy = (
-        f"if it is gated, accept its licence at https://huggingface.co/{hub_id} and run "
-        "`hf auth login`; otherwise check the name"
-        if status in (401, 403)
-        else "check the name and the network"
-    )
     raise NavWamError(
-        f"cannot download {hub_id} ({type(cause).__name__}): {remedy}, or give the path of a copy"
+        f"cannot download {hub_id} ({type(cause).__name__}): check the name and the network, or "
+        "give the path of a copy. If it is gated, accept its licence at "
+        f"https://huggingface.co/{hub_id} and run `hf auth login`"
     ) from cause
 
 

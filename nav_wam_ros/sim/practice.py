@@ -12,7 +12,7 @@ from nav_wam_ros.sim.follow import follow_episode
 from nav_wam_ros.sim.rehearsal import Rehearsal, vary_robot
 from nav_wam_ros.sim.score import FollowScore
 
-_ALLOWANCE = 0.25
+ALLOWANCE = 0.25
 """Metres that the expert adds to the distance. A learner brakes late, and cannot back away."""
 
 
@@ -33,7 +33,7 @@ class Practice(Rehearsal):
         self.task = Task("follow", episode.distance, episode.camera_height, episode.max_speed)
         super().__init__(rng, episode)
         self.score = FollowScore()
-        self._expert = Expert(replace(episode, distance=episode.distance + _ALLOWANCE))
+        self._expert = Expert(replace(episode, distance=episode.distance + ALLOWANCE))
         self.undisturbed = (
             self.prompt
             and episode.setting == "single"

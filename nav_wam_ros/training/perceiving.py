@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -30,7 +31,11 @@ _WARM_UP = 2
 
 
 class Perceived(StoredTicks):
-    """The ticks of `entries` on which a person is held. They are stored under `name`."""
+    """The ticks of `entries` on which a person is held. They are stored under `name`.
+
+    A policy brakes later than a driver, and so must trail further than it is asked to. Recordings
+    are shown as if `allowance` metres less had been asked, which keeps that margin in it.
+    """
 
     def __init__(
         self,
@@ -39,8 +44,11 @@ class Perceived(StoredTicks):
         cache: FeatureCache,
         entries: Sequence[Entry],
         trainer: Trainer,
+        allowance: float,
     ) -> None:
-        super().__init__(trainer.table(name, entries, partial(_perceive, network, cache)))
+        super().__init__(
+            trainer.table(name, entries, partial(_perceive, network, cache, allowance))
+        )
         self._network, self._entries = network, entries
 
     def pooled(self, rows: Tensor) -> Tensor:
@@ -68,10 +76,14 @@ def _bearings(network: UniTrackNetwork, cache: FeatureCache, clip: Clip) -> Arra
     return np.where(seen, clip.people[:, 0, 0], np.nan)
 
 
-def _perceive(network: UniTrackNetwork, cache: FeatureCache, entry: Entry) -> Fields:
+def _perceive(
+    network: UniTrackNetwork, cache: FeatureCache, allowance: float, entry: Entry
+) -> Fields:
     clip = entry.read()
     task, features = clip.following, cache.features(clip)
     scene = network.scene(features, features.new_full((len(features),), task.camera_height))
+    if not clip.is_simulated:
+        task = replace(task, distance=max(task.distance - allowance, 1.0))
     reckoning, held, contexts = Reckoning(task), [], []
     for frame, bearing in enumerate(_bearings(network, cache, clip).tolist()):
         reckoning.advance(Velocity(*clip.commands[frame].tolist()))

@@ -9,6 +9,7 @@ from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.policies.backbones import LanguageModel
 from nav_wam_ros.policies.unitrack.config import UniTrackConfig
 from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
+from nav_wam_ros.sim.practice import ALLOWANCE
 from nav_wam_ros.training.catalogue import Entry, list_clips, split
 from nav_wam_ros.training.dagger import replay, train_control
 from nav_wam_ros.training.features import FeatureCache
@@ -128,7 +129,7 @@ class _Stages:
     def train_policy(self, practised: Rounds) -> Figures:
         """Train the policy, calibrate WAC, and give the figures."""
         network = self._network
-        data = self._perceived("perceiving", self._clips)
+        data = self._perceived("perceiving", self._clips, ALLOWANCE)
         train_policy(network, self._language, data, practised, self._recipe, self._trainer)
         thresholds, figures = self.validate("after")
         network.config = replace(network.config, wac_thresholds=thresholds)
@@ -137,7 +138,11 @@ class _Stages:
 
     def validate(self, name: str) -> tuple[tuple[float, ...], Figures]:
         """WAC's thresholds and the figures of the network as it is now."""
-        network, recipe, data = self._network, self._recipe, self._perceived(name, self._held_out)
+        network, recipe, data = (
+            self._network,
+            self._recipe,
+            self._perceived(name, self._held_out, 0.0),
+        )
         thresholds, figures = validate(
             network, self._language, data, recipe.wac_pass, 4 * recipe.micro_batch
         )
@@ -149,8 +154,8 @@ class _Stages:
         encoded = {entry: self._encoded[entry] for entry in clips}
         return LabelledFrames(name, encoded, self._network.config, self._trainer)
 
-    def _perceived(self, name: str, clips: list[Entry]) -> Perceived:
-        data = Perceived(name, self._network, self._cache, clips, self._trainer)
+    def _perceived(self, name: str, clips: list[Entry], allowance: float) -> Perceived:
+        data = Perceived(name, self._network, self._cache, clips, self._trainer, allowance)
         if not len(data.usable):
             raise NavWamError(
                 f"the model does not find the person in any of {len(clips)} clips, such as "

@@ -3,6 +3,7 @@
 import json
 import math
 import pickle
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +12,14 @@ from PIL import Image
 from recordings import chord, circle, circling_bag, circling_gnm, clock_face, write_bag
 
 from nav_wam_ros.camera.recording import Recording
+from nav_wam_ros.camera.settings import CameraSettings
 from nav_wam_ros.cli.main import main
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.plan import TICK, PhotoTask
 from nav_wam_ros.data import importer
 from nav_wam_ros.data.dataset import clip_files, read_clip
 from nav_wam_ros.data.episode import EpisodeWriter
+from nav_wam_ros.data.settings import ImportSettings
 from nav_wam_ros.drawing.mp4 import Mp4Writer
 
 REAL = Path(__file__).parents[3] / "shared" / "real"
@@ -214,6 +217,19 @@ def test_real_gnm_poses_give_waypoints_that_lead_ahead(tmp_path, load):
     assert len({clip.route for clip in clips}) == 2
     x, y, _ = np.nanmedian(np.concatenate([clip.waypoints[:, 0] for clip in clips]), axis=0)
     assert 0.1 < x < 0.7 and abs(math.atan2(y, x)) < 0.2
+
+
+def test_memory_does_not_grow_with_the_recording(tmp_path):
+    peaks = []
+    for seconds in (20, 20, 200):
+        folder = circling_gnm(tmp_path / str(len(peaks)), 4 * seconds, (32, 48))
+        job = importer.Importer(folder, folder / "data", ImportSettings(), CameraSettings())
+        tracemalloc.start()
+        job.run(lambda frames: None)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    # The first import fills caches, and the threads' work may or may not overlap.
+    assert peaks[2] < peaks[1] + 6e6
 
 
 def test_a_dataset_is_replaced_only_when_asked_and_only_by_a_whole_one(tmp_path, load, refusal):
