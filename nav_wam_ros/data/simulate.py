@@ -33,14 +33,15 @@ def _drive(practice: Practice) -> list[Tick]:
     return ticks
 
 
-def record_episode(
-    folder: Path, assets: Path | None, episode: int, camera_height: float | None = None
-) -> None:
-    """Write those clips of `episode` that are missing. Each has a look of its own."""
+def record_episode(folder: Path, assets: Path | None, episode: int, **fixed: float) -> None:
+    """Write those clips of `episode` that are missing. Each has a look of its own.
+
+    What is `fixed` goes to `Practice`.
+    """
     paths = [folder / f"{episode:09}-{index}.npz" for index in range(CLIPS_PER_EPISODE)]
     if all(path.exists() for path in paths):
         return
-    practice = Practice(episode, 0.5, camera_height)
+    practice = Practice(episode, crowd_share=0.5, **fixed)
     ticks = _drive(practice)
     if len(ticks) < CLIP_TICKS:
         return

@@ -21,9 +21,16 @@ class Practice(Rehearsal):
 
     The following distance, the top speed and the delay of a plan vary. Now and then the robot is
     held, as by a hand or a tripod, so that the person gets far away and plans go undriven.
+    `camera_height` and the `gap` that the expert keeps are drawn too, unless they are given.
     """
 
-    def __init__(self, seed: int, crowd_share: float, camera_height: float | None = None) -> None:
+    def __init__(
+        self,
+        seed: int,
+        crowd_share: float,
+        camera_height: float | None = None,
+        gap: float | None = None,
+    ) -> None:
         rng = np.random.default_rng([seed, 1])
         episode = follow_episode(seed, "train", "crowd" if rng.random() < crowd_share else "single")
         if rng.random() < 0.3:
@@ -33,7 +40,7 @@ class Practice(Rehearsal):
         self.task = Task("follow", episode.distance, episode.camera_height, episode.max_speed)
         super().__init__(rng, episode)
         self.score = FollowScore()
-        self._expert = Expert(replace(episode, distance=episode.distance + ALLOWANCE))
+        self._expert = Expert(replace(episode, distance=gap or episode.distance + ALLOWANCE))
         self.undisturbed = (
             self.prompt
             and episode.setting == "single"

@@ -15,14 +15,17 @@ from nav_wam_ros.training.recipe import FollowerTuning
 from nav_wam_ros.training.trainer import Trainer
 
 _FIRST_EPISODE = 5 * 10**6
-_USUAL_EVERY = 4
-"""One episode in so many has a usual height, so that those are not forgotten."""
+_NEAR = 0.9
+"""Metres. Someone this near is partly out of view, and that is when their distance matters most."""
 
 
 def render_at_new_heights(
     heights: Sequence[float], recipe: FollowerTuning, assets: Path | None, trainer: Trainer
 ) -> list[Entry]:
-    """Clips for those `heights` that training from scratch never has, if any."""
+    """Clips for those `heights` that training from scratch never has, if any.
+
+    One episode in four has a usual height, so that those are not forgotten.
+    """
     low, high = TRAINED_HEIGHTS
     heights = [height for height in heights if not low <= height <= high]
     if not (heights and recipe.rendered_episodes):
@@ -36,7 +39,8 @@ def render_at_new_heights(
         rng = np.random.default_rng(index)
         height = float(np.clip(rng.choice(heights) * rng.uniform(0.9, 1.1), 0.2, 2.0))
         episode = (recipe.seed + 1) * 10**7 + _FIRST_EPISODE + index
-        record_episode(folder, assets, episode, height if (index + 1) % _USUAL_EVERY else None)
+        kinds = ({"camera_height": height}, {"camera_height": height, "gap": _NEAR})
+        record_episode(folder, assets, episode, **(*kinds, kinds[0], {})[index % 4])
 
     if trainer.team.leads:
         open_for_writing(folder, {})

@@ -85,7 +85,7 @@ class FollowerTuning(Recipe):
     rendered_episodes: int = setting(
         40, "Episodes that are rendered for a camera lower or higher than it knows", (0, 10**5)
     )
-    scene_steps: int = steps(600, "the scene head")
+    scene_steps: int = steps(500, "the scene head")
     tracking_steps: int = steps(300, "the target head")
     policy_steps: int = steps(400, "the whole policy, through the language model")
     learning_rate: float = rate(3e-4, "the encoding, or of what UniNav adds to Wan")
