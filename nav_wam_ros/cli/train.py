@@ -165,6 +165,6 @@ def _table(figures: dict[str, Any]) -> str:
     if before := figures.get("before"):
         rows["on what was held out"] = "before  after"
         rows |= {
-            name: f"{shown(before[name]):<8}{shown(figures['after'][name])}" for name in before
+            name: f"{shown(before[name]):<8}{shown(figures['after'].get(name))}" for name in before
         }
     return "\n".join(f"{name.replace('_', ' '):<32} {value}" for name, value in rows.items())

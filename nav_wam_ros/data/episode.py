@@ -1,12 +1,13 @@
 """Episodes as a robot records them: a folder of numbered panoramas, and a log of their poses.
 
 Each frame is on the disk before its line is in the log, so whatever ends a recording, all that the
-log lists is whole. Only its last line can be torn.
+log lists is whole.
 """
 
 import json
 import os
 import shutil
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -80,12 +81,14 @@ def read_about(folder: Path) -> dict[str, Any]:
     return read_versioned(folder / INDEX_FILE, FORMAT, FORMAT_VERSION)
 
 
-def read_log(folder: Path) -> Iterator[Entry]:
-    """The frames of an episode, in order."""
+def read_log(folder: Path, dropped: Counter[str] | None = None) -> Iterator[Entry]:
+    """The frames of an episode, in order. Damaged lines are counted in `dropped`."""
     with (folder / LOG_FILE).open("rb") as log:
-        for number, line in enumerate(log, 1):
+        for line in filter(bytes.strip, log):
             try:
-                yield Entry(**json.loads(line))
-            except (ValueError, TypeError) as error:
-                if line.endswith(b"\n") and line.strip():
-                    raise NavWamError(f"line {number} of {folder / LOG_FILE} is damaged") from error
+                entry = Entry(**json.loads(line))
+            except (ValueError, TypeError):
+                if dropped is not None:
+                    dropped[f"torn lines of {LOG_FILE}"] += 1
+            else:
+                yield entry

@@ -91,7 +91,7 @@ class Importer:
             return RouteReport(**read_json(done))
         try:
             report = self._cut(name, route, self._rows.get(route, []), advance)
-        except NavWamError as error:
+        except (NavWamError, FileNotFoundError) as error:
             for file in self._staging.glob(f"{name}-*"):
                 file.unlink()
             return RouteReport(route, error=str(error))

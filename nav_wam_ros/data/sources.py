@@ -106,12 +106,12 @@ def _bag(path: Path, settings: ImportSettings) -> Iterator[Source]:
 
 
 def _episode(folder: Path) -> Source:
-    about = episode.read_about(folder)
+    about, dropped = episode.read_about(folder), Counter[str]()
     track = Track((one.time, *one.pose) for one in episode.read_log(folder) if one.pose)
-    frames = (
-        file_frame(one.time, folder / Path(one.image).name) for one in episode.read_log(folder)
-    )
-    return Source("episode", frames, track, about["camera_height"], about["instruction"])
+    log = episode.read_log(folder, dropped)
+    frames = (file_frame(one.time, folder / Path(one.image).name) for one in log)
+    height, instruction = about["camera_height"], about["instruction"]
+    return Source("episode", frames, track, height, instruction, dropped=dropped)
 
 
 def _gnm(folder: Path) -> Source:

@@ -103,12 +103,11 @@ class _Stages:
         self._network, self._recipe = network.to(runtime.device).eval(), recipe
         self._trainer, self._cache = trainer, FeatureCache(config, runtime)
         self._clips, self._held_out = split(entries)
-        parts = zip(
-            (self._clips, self._held_out), split(rendered) if rendered else ([], []), strict=True
-        )
-        self._labelled, self._labelled_held_out = (
-            [entry for entry in own if entry.is_simulated] + more for own, more in parts
-        )
+        more, more_held_out = split(rendered) if rendered else ([], [])
+        self._labelled = [one for one in self._clips + more if one.is_simulated]
+        self._labelled_held_out = [
+            one for one in self._held_out + more_held_out if one.is_simulated
+        ]
         self.counts = {"training_clips": len(self._clips), "validation_clips": len(self._held_out)}
         self._language = LanguageModel(config.language, config.language_layers, runtime)
         if (width := self._language.embed("a").shape[-1]) != config.language_width:
@@ -138,11 +137,8 @@ class _Stages:
 
     def validate(self, name: str) -> tuple[tuple[float, ...], Figures]:
         """WAC's thresholds and the figures of the network as it is now."""
-        network, recipe, data = (
-            self._network,
-            self._recipe,
-            self._perceived(name, self._held_out, 0.0),
-        )
+        network, recipe = self._network, self._recipe
+        data = self._perceived(name, self._held_out, 0.0)
         thresholds, figures = validate(
             network, self._language, data, recipe.wac_pass, 4 * recipe.micro_batch
         )

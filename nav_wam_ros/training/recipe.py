@@ -50,7 +50,7 @@ class Recipe(Settings):
         if self.batch_size % self.micro_batch:
             raise NavWamError(
                 f"batch_size must be a multiple of micro_batch ({self.micro_batch}), "
-                f"not {self.batch_size}"
+                f"not {self.batch_size}: change either"
             )
 
     @property

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
+from math import isfinite
 from pathlib import Path
 
 from torch import nn
@@ -66,6 +67,7 @@ class Run:
         self.team.part()
         if not self.team.leads:
             return None
+        before, after = ({k: v for k, v in one.items() if isfinite(v)} for one in (before, after))
         trainer.log_figures(before, after)
         figures = {"before": before, "after": after} if before else after
         thresholds = asdict(network.config)["wac_thresholds"]
@@ -90,11 +92,11 @@ class Run:
     def _claim(self, record: dict[str, object]) -> None:
         """Go on with this very run, or begin it."""
         work = self.output / STATE_FOLDER
-        if (work / _RECORD).exists():
-            begun = read_json(work / _RECORD)
-            if not (
-                changed := [name for name, value in record.items() if begun.get(name) != value]
-            ):
+        # A run that failed before it did anything, as for a missing backbone, binds nobody.
+        if any(path.is_file() and path.name != _RECORD for path in work.rglob("*")):
+            begun = read_json(work / _RECORD) if (work / _RECORD).exists() else {}
+            changed = [name for name, value in record.items() if begun.get(name) != value]
+            if not changed:
                 return
             if not self.overwrite:
                 raise NavWamError(

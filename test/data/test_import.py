@@ -154,7 +154,7 @@ def test_an_episode_opens_after_a_power_cut(tmp_path, load):
         log.write(b'{"image": "20.j\0\0\0')
     report, (clip,) = load(tmp_path / "monday")
     check_circling(clip)
-    assert (report["frames"], report["notes"]) == (20, [])
+    assert (report["frames"], report["dropped"]) == (20, {"torn lines of frames.jsonl": 1})
     assert (clip.task.instruction, clip.task.camera_height) == ("follow the woman", 0.3)
 
 

@@ -177,6 +177,8 @@ def test_a_gated_missing_or_wrong_backbone_says_what_to_do(backbones, tmp_path, 
 
 
 def test_the_follower_trains_in_bf16_with_checkpointing_and_plans(dataset, backbones, tmp_path):
+    (wrong := backbones / "wrong.yaml").write_text(f"language: {tmp_path / 'gone'}")
+    assert main(command(dataset, backbones, tmp_path, "--config", str(wrong))) == 1
     assert main(command(dataset, backbones, tmp_path, "--batch-size", "2", "--checkpointing")) == 0
     policy = load_policy(tmp_path, "cpu")
     assert (policy.config.history, policy.config.view_tokens) == (31, 4)
