@@ -41,6 +41,9 @@ class Developer:
     def __init__(self, camera: CameraSettings, hfov: float) -> None:
         if hfov and camera.fisheye:
             raise NavWamError("frames are from an ordinary camera (hfov) or a fisheye, not both")
+        # Once glibc has freed a block this large, it reuses each frame's memory, and no longer
+        # returns it to the kernel. That saves a third of the time.
+        np.empty(30_000_000, np.uint8)
         self._viewfinder, self._hfov = Viewfinder(camera, PROJECTION), math.radians(hfov)
 
     def fit(self, width: int, height: int) -> tuple[int, int]:
