@@ -94,10 +94,10 @@ def _open_loop(args: argparse.Namespace) -> None:
     family = model_family(model)
     if family == "unitrack":
         task_of(read_clip((clips := told or clips)[0]), family)  # It fails before any model loads.
-    if args.pictures and any(args.pictures.glob("*.png")) and not args.overwrite:
-        raise NavWamError(f"{args.pictures.resolve()} has pictures already: add --overwrite")
     if args.pictures and family != "uninav":
         raise NavWamError(f"--pictures shows foresight, which {model} does not have")
+    if args.pictures and any(args.pictures.glob("*.png")) and not args.overwrite:
+        raise NavWamError(f"{args.pictures.resolve()} has pictures already: add --overwrite")
     setup = OpenLoop(load_policy, model, family, args.device, args.pictures)
     report = OpenLoopReport(dict(_collect(setup.run(clips, args.workers), len(clips), "clip")))
     settings = {"dataset": str(args.dataset.resolve()), "model": model, "limit": args.limit}

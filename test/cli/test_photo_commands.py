@@ -182,3 +182,4 @@ def test_open_loop_scores_a_dataset_with_either_family(
     assert out.startswith("6 samples") and "constant velocity" in out and "PSNR" not in out
     assert "--task follow" in refusal(*command, "goals", "--model=unitrack-edge")
     assert "foresight" in refusal(*command, "people", "--pictures=seen")
+    assert "add --overwrite" in refusal(*command, "goals", "--pictures=seen")

@@ -16,7 +16,7 @@ from nav_wam_ros.camera.settings import CameraSettings
 from nav_wam_ros.cli.main import main
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.plan import TICK, PhotoTask
-from nav_wam_ros.data import importer
+from nav_wam_ros.data import cutting, importer
 from nav_wam_ros.data.dataset import clip_files, read_clip
 from nav_wam_ros.data.episode import EpisodeWriter
 from nav_wam_ros.data.settings import ImportSettings
@@ -219,17 +219,26 @@ def test_real_gnm_poses_give_waypoints_that_lead_ahead(tmp_path, load):
     assert 0.1 < x < 0.7 and abs(math.atan2(y, x)) < 0.2
 
 
-def test_memory_does_not_grow_with_the_recording(tmp_path):
+def test_memory_does_not_grow_with_the_recording(tmp_path, monkeypatch):
+    class InTurn(cutting.ThreadPoolExecutor):
+        """The peak would otherwise depend on how the threads happen to overlap."""
+
+        def submit(self, *work):
+            future = super().submit(*work)
+            future.result()
+            return future
+
+    monkeypatch.setattr(cutting, "ThreadPoolExecutor", InTurn)
     peaks = []
-    for seconds in (20, 20, 200):
+    for seconds in (3, 20, 200):
         folder = circling_gnm(tmp_path / str(len(peaks)), 4 * seconds, (32, 48))
         job = importer.Importer(folder, folder / "data", ImportSettings(), CameraSettings())
         tracemalloc.start()
         job.run(lambda frames: None)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    # The first import fills caches, and the threads' work may or may not overlap.
-    assert peaks[2] < peaks[1] + 6e6
+    # The first import fills caches. Keeping the frames would take 6 MB more.
+    assert peaks[2] < peaks[1] + 2e6
 
 
 def test_a_dataset_is_replaced_only_when_asked_and_only_by_a_whole_one(tmp_path, load, refusal):
@@ -268,3 +277,13 @@ def test_an_interrupted_import_resumes(tmp_path, load, monkeypatch, fatal):
     with pytest.raises(NavWamError, match="not a dataset"):
         clip_files(tmp_path / "data")
     assert [clip.route for clip in load(tmp_path / "set")[1]] == written == ["a", "b"]
+
+
+def test_datasets_of_version_1_open_and_later_ones_are_refused(tmp_path, load):
+    load(circling_gnm(tmp_path / "one"))
+    index = tmp_path / "data/dataset.json"
+    index.write_text('{"format": "nav-wam-dataset", "version": 1, "source": {}}')
+    assert len(clip_files(tmp_path / "data")) == 1
+    index.write_text('{"format": "nav-wam-dataset", "version": 3, "source": {}}')
+    with pytest.raises(NavWamError, match="upgrade nav_wam_ros"):
+        clip_files(tmp_path / "data")

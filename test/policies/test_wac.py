@@ -10,7 +10,7 @@ from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
 from nav_wam_ros.policies.unitrack.panoramic import pool_frame
 from nav_wam_ros.policies.unitrack.reckoning import CONTEXT_MIRROR
 from nav_wam_ros.policies.wac import Wac, discrepancy
-from nav_wam_ros.training.policy import Futures, wac_losses
+from nav_wam_ros.training.futures import Futures, consistency_losses
 
 
 def situation(batch=3):
@@ -44,7 +44,9 @@ def test_no_wac_gradient_reaches_the_policy():
     futures = Futures(states, action.waypoints, torch.ones(3, HORIZONS, dtype=torch.bool))
     assert all(x.requires_grad for x in (states, action.state, action.waypoints))
 
-    sum(wac_losses(network, action.state, futures, action.waypoints).values()).backward()
+    sum(
+        consistency_losses(network.wac, action.state, futures, action.waypoints).values()
+    ).backward()
 
     reached = {name for name, value in network.named_parameters() if value.grad is not None}
     assert reached == {name for name, _ in network.named_parameters() if name.startswith("wac.")}
