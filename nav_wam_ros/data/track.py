@@ -88,12 +88,11 @@ class Stretch:
 
 
 class Track:
-    """The `stretches` of `poses`, which are (time, x, y, yaw). `count` says how many there were."""
+    """The `stretches` of `poses`, which are (time, x, y, yaw)."""
 
     def __init__(self, poses: Iterable[Iterable[float]]) -> None:
-        kept, last, self.count = array("d"), -math.inf, 0
+        kept, last = array("d"), -math.inf
         for time, *pose in poses:
-            self.count += 1
             if time >= last + _FINEST - 1e-3 and math.isfinite(time + sum(pose)):
                 kept.extend((time, *pose))
                 last = time

@@ -1,7 +1,7 @@
 """The clips of a run, known by a few facts each, and their split into training and validation."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,6 +43,16 @@ def list_clips(datasets: Sequence[Path]) -> list[Entry]:
     if not entries:
         raise NavWamError(f"there are no clips in {', '.join(str(d.resolve()) for d in datasets)}")
     return entries
+
+
+def usable_clips(
+    datasets: Sequence[Path], usable: Callable[[Entry], object], complaint: str
+) -> tuple[list[Entry], int]:
+    """The `usable` clips, and how many others there are. With none, `complaint` is raised."""
+    entries = list_clips(datasets)
+    if not (kept := [entry for entry in entries if usable(entry)]):
+        raise NavWamError(complaint)
+    return kept, len(entries) - len(kept)
 
 
 def split(entries: Sequence[Entry]) -> tuple[list[Entry], list[Entry]]:

@@ -10,7 +10,7 @@ from nav_wam_ros.policies.backbones import LanguageModel
 from nav_wam_ros.policies.unitrack.config import UniTrackConfig
 from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
 from nav_wam_ros.sim.practice import ALLOWANCE
-from nav_wam_ros.training.catalogue import Entry, list_clips, split
+from nav_wam_ros.training.catalogue import Entry, split, usable_clips
 from nav_wam_ros.training.dagger import replay, train_control
 from nav_wam_ros.training.features import FeatureCache
 from nav_wam_ros.training.mounting import render_at_new_heights
@@ -76,13 +76,12 @@ def tune(
 
 def _following(datasets: list[Path]) -> tuple[list[Entry], int]:
     """The clips that a follower can learn from, and how many others there are."""
-    entries = list_clips(datasets)
-    if not (kept := [entry for entry in entries if entry.instruction and entry.has_odometry]):
-        raise NavWamError(
-            "a follower learns from clips with odometry and an instruction, and there are none: "
-            "import with --instruction, or train a model that drives to photos"
-        )
-    return kept, len(entries) - len(kept)
+    return usable_clips(
+        datasets,
+        lambda entry: entry.instruction and entry.has_odometry,
+        "a follower learns from clips with odometry and an instruction, and there are none: "
+        "import with --instruction, or train a model that drives to photos",
+    )
 
 
 class _Stages:

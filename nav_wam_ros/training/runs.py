@@ -47,10 +47,11 @@ class Run:
         self, entries: Sequence[Entry], config: Settings, recipe: Recipe, **more: object
     ) -> Iterator[Trainer]:
         """The trainer of this run. It is known by its clips, its settings and `more`."""
+        trainer = Trainer(self.output, recipe, self.team)
         clips = repr([(one.file.name, one.file.stat().st_size, *one[1:]) for one in entries])
         record = asdict(config) | asdict(recipe) | {"clips": zlib.crc32(clips.encode()), **more}
         # Any number of processes may go on with a run, if their passes add up to the same.
-        record["batch_size"] = recipe.passes * recipe.micro_batch * self.team.size
+        record["batch_size"] = trainer.batch_size
         del record["checkpointing"]
         with ExitStack() as stack:
             if self.team.leads:
@@ -58,7 +59,7 @@ class Run:
                 stack.enter_context(locked(self.output))
                 self._claim(json.loads(json.dumps(record)))
             self.team.meet()
-            yield Trainer(self.output, recipe, self.team)
+            yield trainer
 
     def finish(
         self, trainer: Trainer, network: Network, before: Figures, after: Figures, **more: object

@@ -37,19 +37,18 @@ class Trainer:
     def __init__(self, output: Path, recipe: Recipe, team: Team) -> None:
         self.work, self._logs = output / STATE_FOLDER, output / LOG_FOLDER
         self.team, self._recipe = team, recipe
+        self.batch_size = recipe.passes * recipe.micro_batch * team.size
+        """Samples in a step of all the processes together."""
         self.last_losses: dict[str, float] = {}
         """The total loss on the last step of each stage."""
 
-    def seed(self, *purpose: object) -> int:
-        """Seed torch for `purpose`, alike in whichever process does it. The seed is returned."""
-        seed = zlib.crc32(repr((self._recipe.seed, *purpose)).encode())
-        torch.manual_seed(seed)
-        return seed
+    def seed(self, *purpose: object) -> None:
+        """Seed torch for `purpose`, alike in whichever process does it."""
+        torch.manual_seed(zlib.crc32(repr((self._recipe.seed, *purpose)).encode()))
 
     def steps_for(self, samples: int, steps: int) -> int:
         """The steps that draw the recipe's epochs of `samples`, or `steps` if it names none."""
-        batch = self._recipe.passes * self._recipe.micro_batch * self.team.size
-        return math.ceil(self._recipe.epochs * samples / batch) or steps
+        return math.ceil(self._recipe.epochs * samples / self.batch_size) or steps
 
     def economise(self, layers: Iterable[nn.Module]) -> None:
         """If the recipe asks, keep no activations inside `layers`, and work them out again."""

@@ -16,7 +16,7 @@ from nav_wam_ros.policies.uninav.network import UniNavNetwork
 from nav_wam_ros.policies.uninav.patches import PatchEncoder
 from nav_wam_ros.policies.unitrack.config import UniTrackConfig
 from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
-from nav_wam_ros.training.catalogue import VALIDATION_EVERY, Entry, list_clips
+from nav_wam_ros.training.catalogue import VALIDATION_EVERY, Entry, usable_clips
 from nav_wam_ros.training.runs import Run
 from nav_wam_ros.training.trainer import Trainer
 from nav_wam_ros.training.uninav.control import train_control
@@ -41,7 +41,7 @@ def train(
 
     Without Wan, only foresight is learned from the clips of `datasets`. All else is simulated here.
     """
-    entries, skipped = usable_clips(datasets, config)
+    entries, skipped = clips_for(datasets, config)
     runtime = run.team.runtime
     torch.manual_seed(recipe.seed)
     network = UniNavNetwork(config).to(runtime.device).eval()
@@ -73,15 +73,14 @@ def train(
         return run.finish(trainer, network, {}, figures, skipped_clips=skipped)
 
 
-def usable_clips(datasets: list[Path], config: UniNavConfig) -> tuple[list[Entry], int]:
+def clips_for(datasets: list[Path], config: UniNavConfig) -> tuple[list[Entry], int]:
     """The clips that this model can learn from, and how many others there are."""
-    entries = list_clips(datasets)
-    if not (kept := [entry for entry in entries if entry.has_odometry or config.geometry]):
-        raise NavWamError(
-            "these clips are video only, which teaches only a model with camera tokens from "
-            "Depth Anything 3, as in --profile paper"
-        )
-    return kept, len(entries) - len(kept)
+    return usable_clips(
+        datasets,
+        lambda entry: entry.has_odometry or config.geometry,
+        "these clips are video only, which teaches only a model with camera tokens from "
+        "Depth Anything 3, as in --profile paper",
+    )
 
 
 def train_eye(

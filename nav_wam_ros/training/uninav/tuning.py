@@ -24,7 +24,7 @@ from nav_wam_ros.training.uninav.footage import Moments, perceiver
 from nav_wam_ros.training.uninav.foresight import score_foresight, train_video
 from nav_wam_ros.training.uninav.frames import FrameLessons
 from nav_wam_ros.training.uninav.hindsight import hindsight
-from nav_wam_ros.training.uninav.pipeline import usable_clips
+from nav_wam_ros.training.uninav.pipeline import clips_for
 from nav_wam_ros.training.uninav.recipe import UniNavTuning
 from nav_wam_ros.training.uninav.wac import calibrate, checked_rows, train_wac
 
@@ -35,7 +35,7 @@ def tune(
     datasets: list[Path], run: Run, network: UniNavNetwork, recipe: UniNavTuning
 ) -> dict[str, object] | None:
     """Train `network` on, and give the figures before and after on the routes that are held out."""
-    entries, skipped = usable_clips(datasets, network.config)
+    entries, skipped = clips_for(datasets, network.config)
     clips, held_out = split(entries)
     network.to(run.team.runtime.device)
     with run.begin(entries, network.config, recipe, model=checksum(network)) as trainer:
