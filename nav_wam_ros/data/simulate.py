@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from nav_wam_ros.core.geometry import compose
+from nav_wam_ros.core.geometry import compose, wrap_angle
 from nav_wam_ros.core.projection import Projection
 from nav_wam_ros.data.dataset import write_clip
 from nav_wam_ros.data.ticks import Tick, film
@@ -13,9 +13,11 @@ from nav_wam_ros.sim.practice import Practice
 from nav_wam_ros.sim.render.camera import SimCamera
 
 CLIPS_PER_EPISODE = 4
-CLIP_TICKS = 8
+CLIP_TICKS = 10
 
 _FRAMES = Projection(width=640)
+_CROSSING = 0.6
+"""Someone crosses if their angle (rad) from the target, and a tenth of their distance, is less."""
 
 
 def _drive(practice: Practice) -> list[Tick]:
@@ -33,6 +35,21 @@ def _drive(practice: Practice) -> list[Tick]:
     return ticks
 
 
+def _starts(rng: np.random.Generator, ticks: list[Tick]) -> list[int]:
+    """Where the clips begin: one in each part of the drive, at a crossing if it has one."""
+    bearings, distances = np.array([tick.people for tick in ticks]).T
+    apart = np.abs(wrap_angle(bearings[1:] - bearings[0])) + 0.1 * distances[1:]
+    apart = apart.min(axis=0, initial=np.inf)
+    starts = []
+    for part in np.array_split(np.arange(len(ticks)), CLIPS_PER_EPISODE):
+        closest = part[apart[part].argmin()]
+        start = closest - rng.integers(3, 7) if apart[closest] < _CROSSING else rng.choice(part)
+        starts.append(int(np.clip(start, 0, len(ticks) - CLIP_TICKS)))
+    # The start matters more than its share of the time: only there is the person often behind.
+    starts[0] *= rng.random() < 0.5
+    return starts
+
+
 def record_episode(folder: Path, assets: Path | None, episode: int, **fixed: float) -> None:
     """Write those clips of `episode` that are missing. Each has a look of its own.
 
@@ -41,17 +58,14 @@ def record_episode(folder: Path, assets: Path | None, episode: int, **fixed: flo
     paths = [folder / f"{episode:09}-{index}.npz" for index in range(CLIPS_PER_EPISODE)]
     if all(path.exists() for path in paths):
         return
-    practice = Practice(episode, crowd_share=0.5, **fixed)
+    practice = Practice(episode, crowd_share=0.65, **fixed)
     ticks = _drive(practice)
     if len(ticks) < CLIP_TICKS:
         return
-    last = len(ticks) - CLIP_TICKS
-    starts = (np.arange(CLIPS_PER_EPISODE) + practice.rng.random()) / CLIPS_PER_EPISODE * last
-    # The start matters more than its share of the time: only there is the person often behind.
-    starts[0] *= practice.rng.random() < 0.6
+    starts = _starts(practice.rng, ticks)
     world, task = practice.sim.episode.world, practice.task
 
-    for index, (path, start) in enumerate(zip(paths, starts.astype(int), strict=True)):
+    for index, (path, start) in enumerate(zip(paths, starts, strict=True)):
         if path.exists():
             continue
         part = ticks[start : start + CLIP_TICKS]

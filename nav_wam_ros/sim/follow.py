@@ -1,7 +1,7 @@
 """Seeded episodes of following a person."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 import numpy as np
@@ -37,6 +37,11 @@ class FollowEpisode(Episode):
     setting: Setting
     start_sector: Sector
     distance: float = 1.5
+
+    def slowed(self, robot: float, people: float) -> "FollowEpisode":
+        """The same with top speeds (m/s) for the `robot` and for the `people`."""
+        walks = tuple(walk.slowed(people) for walk in self.walks)
+        return replace(self, walks=walks, max_speed=robot, duration=walks[0].duration + WAIT)
 
 
 def follow_episode(seed: int, split: Split, setting: Setting = "single") -> FollowEpisode:

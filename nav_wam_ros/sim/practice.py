@@ -11,6 +11,7 @@ from nav_wam_ros.sim.expert import Expert
 from nav_wam_ros.sim.follow import follow_episode
 from nav_wam_ros.sim.rehearsal import Rehearsal, vary_robot
 from nav_wam_ros.sim.score import FollowScore
+from nav_wam_ros.sim.walks import SPEEDS
 
 ALLOWANCE = 0.25
 """Metres that the expert adds to the distance. A learner brakes late, and cannot back away."""
@@ -36,6 +37,8 @@ class Practice(Rehearsal):
         if rng.random() < 0.3:
             episode = replace(episode, distance=rng.uniform(1.0, 3.0))
         episode = vary_robot(rng, episode)
+        if episode.max_speed < SPEEDS[1] and rng.random() < 0.8:
+            episode = episode.slowed(episode.max_speed, episode.max_speed * rng.uniform(0.6, 0.95))
         episode = replace(episode, camera_height=camera_height or episode.camera_height)
         self.task = Task("follow", episode.distance, episode.camera_height, episode.max_speed)
         super().__init__(rng, episode)
