@@ -2,6 +2,7 @@
 
 examples:
   nav-wam simulate data/plain --episodes 150 --workers 2
+  nav-wam simulate data/landmarks --task instruction --episodes 400
   nav-wam simulate data/goals --task image-goal --split test --episodes 30
   nav-wam simulate episodes/depot --task recording --episodes 14
 
@@ -21,13 +22,14 @@ from nav_wam_ros.data.sources import find_routes
 from nav_wam_ros.evaluation.workers import map_unordered
 
 _EPISODES_PER_SEED = 10**6
+_TASKS = ("follow", "instruction", "image-goal", "recording")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
     parser.add_argument("dataset", type=Path, help="the folder to write")
     for flag, choices, meaning in (
-        ("--task", ("follow", "image-goal", "recording"), "the last is for nav-wam import"),
+        ("--task", _TASKS, "the last is for nav-wam import"),
         ("--split", ("train", "test"), "test is for nav-wam eval open-loop"),
     ):
         text = f"{meaning} (default: %(default)s)"
@@ -44,6 +46,7 @@ def run(args: argparse.Namespace) -> int:
     from nav_wam_ros.data.depot import record_depot
     from nav_wam_ros.data.drives import record_follow, record_image_goal
     from nav_wam_ros.data.simulate import record_episode
+    from nav_wam_ros.data.stills import record_stills
 
     if args.episodes > _EPISODES_PER_SEED:
         raise NavWamError(f"--episodes is limited to {_EPISODES_PER_SEED} for one seed")
@@ -52,7 +55,12 @@ def run(args: argparse.Namespace) -> int:
     source = {"seed": args.seed, "assets": bool(args.assets)}
     work = partial(record_episode, args.dataset, args.assets)
     # Training sets for following name neither, so that those of earlier releases resume.
-    if (args.task, args.split) != ("follow", "train"):
+    if args.task == "instruction":
+        if args.split != "train":
+            raise NavWamError("--task instruction has no test split: use nav-wam eval instruction")
+        source |= {"task": args.task}
+        work = partial(record_stills, args.dataset, args.assets)
+    elif (args.task, args.split) != ("follow", "train"):
         source |= {"task": args.task, "split": args.split}
         kinds = {"follow": record_follow, "image-goal": record_image_goal}
         record = kinds.get(args.task, record_depot)

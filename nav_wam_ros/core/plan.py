@@ -1,8 +1,9 @@
 """What a policy is asked and what it answers."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Protocol, runtime_checkable
+from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.geometry import Array
@@ -15,6 +16,9 @@ WAYPOINTS = 8
 HORIZONS = 4
 """A chunk is kept for at most this many ticks."""
 
+STANDOFF = 0.8
+"""Metres from a landmark at which the robot's centre stops."""
+
 MAX_INSTRUCTION_LENGTH = 300
 MAX_KEYFRAMES = 500
 
@@ -23,7 +27,7 @@ _RANGES = {"distance": (1.0, 3.0), "camera_height": (0.2, 2.0), "max_speed": (0.
 
 @dataclass(frozen=True)
 class Task:
-    """A goal, with the settings of the robot that pursues it (metres, m/s)."""
+    """Follow a person. Like every task, it has the settings of its robot (metres, m/s)."""
 
     instruction: str
     distance: float = 1.5
@@ -31,17 +35,37 @@ class Task:
     max_speed: float = 1.5
 
     def __post_init__(self) -> None:
-        if not any(character.isalnum() for character in self.instruction):
-            raise NavWamError(
-                "the instruction is empty: describe the person, "
-                "as in 'follow the man in the red top'"
-            )
-        if len(self.instruction) > MAX_INSTRUCTION_LENGTH:
-            raise NavWamError(
-                f"the instruction has {len(self.instruction)} characters; "
-                f"the limit is {MAX_INSTRUCTION_LENGTH}"
-            )
+        _check_words(self.instruction, "the person, as in 'follow the man in the red top'")
         _check_ranges(self, "distance", "camera_height", "max_speed")
+
+
+@dataclass(frozen=True)
+class Directions:
+    """Obey a route in words, and stop at its last landmark."""
+
+    instruction: str
+    camera_height: float = Task.camera_height
+    max_speed: float = Task.max_speed
+
+    def __post_init__(self) -> None:
+        _check_words(self.instruction, "the way, as in 'turn left and stop at the red sofa'")
+        _check_ranges(self, "camera_height", "max_speed")
+
+
+Turn = Literal["straight", "left", "around", "right"]
+TURNS: dict[Turn, float] = {
+    "straight": 0.0,
+    "left": math.pi / 2,
+    "around": math.pi,
+    "right": -math.pi / 2,
+}
+
+
+class Leg(NamedTuple):
+    """A part of `Directions`: to the `landmark` that lies that `turn` away. Either may be unsaid."""
+
+    landmark: str
+    turn: Turn | None
 
 
 @dataclass(frozen=True)
@@ -62,7 +86,17 @@ class PhotoTask:
         _check_ranges(self, "camera_height", "max_speed")
 
 
-AnyTask = Task | PhotoTask
+AnyTask = Task | Directions | PhotoTask
+
+
+def _check_words(instruction: str, example: str) -> None:
+    if not any(character.isalnum() for character in instruction):
+        raise NavWamError(f"the instruction is empty: describe {example}")
+    if len(instruction) > MAX_INSTRUCTION_LENGTH:
+        raise NavWamError(
+            f"the instruction has {len(instruction)} characters; "
+            f"the limit is {MAX_INSTRUCTION_LENGTH}"
+        )
 
 
 def _check_ranges(task: AnyTask, *names: str) -> None:

@@ -5,22 +5,32 @@ import zipfile
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nav_wam_ros.camera.images import decode_jpeg
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.files import read_versioned, replacing, write_json
 from nav_wam_ros.core.geometry import Array
-from nav_wam_ros.core.plan import AnyTask, PhotoTask, Task
+from nav_wam_ros.core.plan import AnyTask, Directions, PhotoTask, Task
 from nav_wam_ros.core.projection import Pixels, Projection, Strip
 
-FORMAT, FORMAT_VERSION = "nav-wam-dataset", 2
+FORMAT, FORMAT_VERSION = "nav-wam-dataset", 3
 INDEX_FILE = "dataset.json"
 
 _ARRAYS = ("poses", "commands", "waypoints", "ranges", "people", "labels")
-_OPTIONAL_ARRAYS = ("camera_poses", "goal")
+_OPTIONAL_ARRAYS = ("camera_poses", "goal", "aims", "legs")
+_TASK_NAMES = {Task: "task", Directions: "directions", PhotoTask: "photo_task"}
+
+
+class Thing(NamedTuple):
+    """A landmark, which has the label FIRST_THING + `number`. Its `colour` may have no name."""
+
+    number: int
+    kind: str
+    colour: str | None
 
 
 @dataclass(frozen=True)
@@ -34,6 +44,10 @@ class Clip:
 
     The `task` of a drive to a photo holds that photo, and `goal` (3,) is the pose that it was taken
     at. `camera_poses` (T, 3), where known, have the yaw of each strip's centre column.
+
+    A clip of `Directions` holds stills, which are not in a row. `aims` (T, L, 2) is the bearing and
+    distance of the aim of each of its `things`. `legs` (T, 2) says which of them the robot is sent
+    to, and whether it has arrived.
 
     A recorded clip has empty `ranges`, `people` and `labels`. Its `waypoints` are what was driven,
     and NaN where that is unknown. If it is video only, its `poses` and `commands` are NaN too.
@@ -51,6 +65,9 @@ class Clip:
     labels: Pixels = field(default_factory=lambda: np.zeros((0, 0, 0), np.uint8))
     camera_poses: Array | None = None
     goal: Array | None = None
+    things: tuple[Thing, ...] = ()
+    aims: Array | None = None
+    legs: NDArray[np.integer] | None = None
 
     @property
     def is_simulated(self) -> bool:
@@ -67,7 +84,7 @@ class Clip:
         """The task of a clip that must show a person being followed."""
         if not isinstance(self.task, Task):
             raise NavWamError(
-                f"clip {self.route} is a drive to a photo, with no person to follow: this needs a "
+                f"clip {self.route} has no person to follow: this needs a "
                 "dataset from nav-wam simulate --task follow, or one imported with an instruction"
             )
         return self.task
@@ -84,8 +101,8 @@ def write_clip(clip: Clip, path: Path) -> None:
     arrays |= _pack("jpeg", clip.frames)
     if isinstance(clip.task, PhotoTask):
         arrays |= _pack("photo", task.pop("photos"))
-    kind = "task" if isinstance(clip.task, Task) else "photo_task"
-    about = {"route": clip.route, kind: task, "projection": asdict(clip.projection)}
+    about = {"route": clip.route, "projection": asdict(clip.projection), "things": clip.things}
+    about[_TASK_NAMES[type(clip.task)]] = task
     with replacing(path) as file:
         present = {name: array for name, array in arrays.items() if array is not None}
         save = np.savez_compressed if clip.is_simulated else np.savez
@@ -102,19 +119,25 @@ def _unpack(name: str, arrays: Mapping[str, Any]) -> tuple[bytes, ...]:
     return tuple(part.tobytes() for part in np.split(arrays[f"{name}s"], ends))
 
 
+def _read_task(about: dict[str, Any], arrays: Mapping[str, Any]) -> AnyTask:
+    if "photo_task" in about:
+        return PhotoTask(_unpack("photo", arrays), **about["photo_task"])
+    return Directions(**about["directions"]) if "directions" in about else Task(**about["task"])
+
+
 def read_clip(path: Path, frames: bool = True) -> Clip:
     """The clip in an .npz file, which is much quicker to read without its `frames`."""
     try:
         with path.open("rb") as opened, np.load(opened) as file:
             about = json.loads(file["about"].item())
-            photos = about.get("photo_task")
             return Clip(
                 about["route"],
-                PhotoTask(_unpack("photo", file), **photos) if photos else Task(**about["task"]),
+                _read_task(about, file),
                 Projection(**about["projection"]),
                 _unpack("jpeg", file) if frames else (),
                 **{name: file[name] for name in _ARRAYS},
                 **{name: file[name] for name in _OPTIONAL_ARRAYS if name in file},
+                things=tuple(Thing(*row) for row in about.get("things", ())),
             )
     except (zipfile.BadZipFile, KeyError, ValueError, EOFError) as error:
         raise NavWamError(f"{path.resolve()} is not a readable clip: {error}") from error

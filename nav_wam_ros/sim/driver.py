@@ -72,15 +72,15 @@ def _stopping_speed(distance: float) -> float:
 class PlaceExpert:
     """Drives to a pose with generous clearance. Its plans depend on the present alone."""
 
-    def __init__(self, episode: Episode) -> None:
-        self._roadmap = roadmap_of(episode.world)
+    def __init__(self, episode: Episode, waypoints: int = PLACE_WAYPOINTS) -> None:
+        self._roadmap, self._waypoints = roadmap_of(episode.world), waypoints
         self._searched: list[int] = []
         self._before: NDArray[np.int32] = np.empty(0, np.int32)
 
     def plan(
         self, sim: Simulation, pending: Velocity | None, goal: Array, passing: bool = False
     ) -> Array:
-        """Waypoints (6, 3) in the frame of `sim.pose`, towards `goal`, a pose in the world frame.
+        """Waypoints (K, 3) in the frame of `sim.pose`, towards `goal`, a pose in the world frame.
 
         The first tick has the speed of the `pending` command, or else the present speed. When
         `passing`, the robot drives through `goal` and on along its heading; otherwise it stops
@@ -106,7 +106,7 @@ class PlaceExpert:
             wanted = approach(pose, velocity, time)
             return wanted if pursuit.mind_people(pose, time)[0] else STILL
 
-        return imagine(sim, pending, travel if passing else stop_there, PLACE_WAYPOINTS)
+        return imagine(sim, pending, travel if passing else stop_there, self._waypoints)
 
     def _onward(self, pose: Array, goal: Array) -> Array:
         """The points (N, 2) from `goal` along its heading that are open and yet to be passed."""

@@ -27,6 +27,15 @@ _BOX_SIZES: dict[BoxKind, tuple[Span, Span, Span]] = {
     "bench": ((1.2, 2.0), (0.4, 0.6), (0.42, 0.85)),
     "hedge": ((1.5, 4.0), (0.5, 0.9), (0.7, 1.9)),
     "wall": ((2.0, 4.5), (0.2, 0.35), (0.6, 2.4)),
+    "fridge": ((0.6, 0.85), (0.6, 0.7), (1.6, 1.95)),
+    "washing machine": ((0.6, 0.68), (0.55, 0.62), (0.85, 0.95)),
+    "vending machine": ((0.85, 1.1), (0.65, 0.8), (1.75, 1.9)),
+    "television": ((1.1, 1.5), (0.35, 0.45), (1.2, 1.4)),
+    "piano": ((1.4, 1.55), (0.55, 0.65), (1.2, 1.35)),
+    "bed": ((1.95, 2.1), (1.0, 1.6), (0.95, 1.2)),
+    "ladder": ((0.5, 0.6), (0.7, 0.95), (1.5, 2.0)),
+    "car": ((3.4, 4.2), (1.6, 1.75), (1.35, 1.55)),
+    "bicycle": ((1.65, 1.8), (0.45, 0.55), (1.0, 1.1)),
 }
 # Ranges of radius and height.
 _ROUND_SIZES: dict[RoundKind, tuple[Span, Span]] = {
@@ -35,6 +44,11 @@ _ROUND_SIZES: dict[RoundKind, tuple[Span, Span]] = {
     "bin": ((0.16, 0.3), (0.4, 1.0)),
     "tree": ((0.15, 0.4), (3.0, 6.0)),
     "bollard": ((0.08, 0.15), (0.6, 1.1)),
+    "floor lamp": ((0.2, 0.26), (1.45, 1.8)),
+    "traffic cone": ((0.22, 0.3), (0.65, 0.95)),
+    "fire hydrant": ((0.2, 0.26), (0.75, 0.95)),
+    "barrel": ((0.28, 0.38), (0.8, 1.05)),
+    "stop sign": ((0.14, 0.2), (2.0, 2.5)),
 }
 
 Kinds = tuple[BoxKind | RoundKind, ...]
@@ -55,6 +69,21 @@ _OUTDOORS: Kinds = (
     *("hedge", "hedge", "wall", "bench", "bench", "crate", "table"),
     *("tree", "tree", "tree", "bollard", "bin", "plant", "pillar"),
 )
+# What a world with landmarks adds to each of those.
+_LANDMARKS: dict[Kinds, Kinds] = {
+    _BY_WALLS: (
+        *("fridge", "washing machine", "vending machine", "television", "piano", "bed"),
+        *("floor lamp", "sofa", "bicycle"),
+    ),
+    _IN_ROOMS: ("floor lamp", "ladder", "barrel", "traffic cone", "chair"),
+    _IN_CORRIDORS: ("vending machine", "floor lamp", "ladder", "chair"),
+    _OUTDOORS: (
+        *("car", "car", "bicycle", "traffic cone", "fire hydrant", "barrel", "stop sign"),
+        *("ladder", "vending machine"),
+    ),
+}
+_PAINTED = ("sofa", "chair", "bench", "bin", "crate", "bed", "car", "bicycle", "vending machine")
+PAINTS = ("red", "blue", "green", "yellow", "orange", "purple", "pink", "black", "white")
 
 
 class _Area(NamedTuple):
@@ -83,6 +112,7 @@ class _Site:
     rng: np.random.Generator
     ceiling: float | None
     thickness: float
+    landmarks: bool
     boxes: list[Box] = field(default_factory=list)
     rounds: list[Round] = field(default_factory=list)
     doorways: list[Doorway] = field(default_factory=list)
@@ -116,6 +146,8 @@ class _Site:
     def furnish(self, area: _Area, by_walls: Kinds, free: Kinds, tries: tuple[int, int]) -> None:
         """Try to put things against the edges of `area` and within it, so many times each."""
         taken: list[tuple[_Area, int | None]] = []
+        if self.landmarks:
+            by_walls, free = (kinds + _LANDMARKS.get(kinds, ()) for kinds in (by_walls, free))
         order = self.rng.permutation(sum(tries))
         for against_wall in order < tries[0]:
             kinds = by_walls if against_wall else free
@@ -147,7 +179,7 @@ class _Site:
             return
         dx, dy = rng.uniform(-play_x, play_x), rng.uniform(-play_y, play_y)
         if against_wall:
-            # Its back, on the right of its yaw, is to the wall.
+            # The wall is on the right of its yaw.
             dx, dy = ((dx, -play_y), (play_x, dy), (dx, play_y), (-play_x, dy))[side]
             if 2 * (play_x if side % 2 else play_y) < AISLE + 0.2:
                 return
@@ -158,21 +190,24 @@ class _Site:
         ) or any(spot.gap(_Area(door.x, door.y, 0.0, 0.0)) < 1.3 for door in self.doorways):
             return
         taken.append((spot, wall))
+        painted = self.landmarks and kind in _PAINTED and rng.random() < 0.75
+        colour = PAINTS[rng.integers(len(PAINTS))] if painted else None
         if kind in _BOX_SIZES:
-            self.boxes.append(Box(kind, spot.x, spot.y, yaw, length, width, height))
+            # A thing's front is on the right of its yaw, and a landmark's must be in view.
+            yaw += math.pi * self.landmarks
+            self.boxes.append(Box(kind, spot.x, spot.y, yaw, length, width, height, colour))
         else:
             height = self.ceiling if kind == "pillar" and self.ceiling else height
-            self.rounds.append(Round(cast(RoundKind, kind), spot.x, spot.y, half_x, height))
+            self.rounds.append(Round(cast(RoundKind, kind), spot.x, spot.y, half_x, height, colour))
 
     def world(self, size: Span) -> World:
-        return World(
-            size, self.ceiling, tuple(self.boxes), tuple(self.rounds), tuple(self.doorways)
-        )
+        things = tuple(self.boxes), tuple(self.rounds), tuple(self.doorways)
+        return World(size, self.ceiling, *things, self.landmarks)
 
 
-def make_building(rng: np.random.Generator) -> World:
+def make_building(rng: np.random.Generator, landmarks: bool = False) -> World:
     """Two rows of furnished rooms. Each opens on the corridor between, and most on a neighbour."""
-    site = _Site(rng, ceiling=rng.uniform(2.4, 3.2), thickness=rng.uniform(0.1, 0.25))
+    site = _Site(rng, rng.uniform(2.4, 3.2), rng.uniform(0.1, 0.25), landmarks)
     inset = site.thickness / 2
     south = rng.uniform(4.0, 6.5)
     north = south + rng.uniform(1.5, 2.5) + site.thickness
@@ -194,9 +229,9 @@ def make_building(rng: np.random.Generator) -> World:
     return site.world(size)
 
 
-def make_open_place(rng: np.random.Generator) -> World:
+def make_open_place(rng: np.random.Generator, landmarks: bool = False) -> World:
     """A yard or small park within walls and hedges."""
-    site = _Site(rng, ceiling=None, thickness=rng.uniform(0.3, 0.6))
+    site = _Site(rng, None, rng.uniform(0.3, 0.6), landmarks)
     size = (rng.uniform(16.0, 22.0), rng.uniform(14.0, 18.0))
     site.enclose(size)
     ground = _between((0.0, size[0]), (0.0, size[1]), site.thickness)
@@ -204,6 +239,6 @@ def make_open_place(rng: np.random.Generator) -> World:
     return site.world(size)
 
 
-def make_world(rng: np.random.Generator) -> World:
+def make_world(rng: np.random.Generator, landmarks: bool = False) -> World:
     """A building or, one time in three, an open place."""
-    return make_building(rng) if rng.random() < INDOOR_SHARE else make_open_place(rng)
+    return (make_building if rng.random() < INDOOR_SHARE else make_open_place)(rng, landmarks)

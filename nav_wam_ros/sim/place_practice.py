@@ -1,6 +1,7 @@
 """Training episodes of driving to a photo and along routes."""
 
 import math
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -16,6 +17,7 @@ from nav_wam_ros.sim.rehearsal import Rehearsal, vary_robot
 from nav_wam_ros.sim.routes import resample, roadmap_of
 from nav_wam_ros.sim.taught_route import RouteEpisode, route_episode, stretch_of
 from nav_wam_ros.sim.walks import Walk, cross, pace
+from nav_wam_ros.sim.world import World
 
 SEEDS_PER_WORLD = 20
 """Seeds in a row share a world, which takes far longer to make than an episode does."""
@@ -99,13 +101,28 @@ class PlacePractice(Rehearsal):
 
 
 def _passers_by(rng: np.random.Generator, episode: PlaceEpisode) -> tuple[Walk, ...]:
-    """Up to three people who stand near the robot's way, or cross it at about its time."""
-    roadmap = roadmap_of(episode.world)
-    ends = [(pose[0], pose[1]) for pose in (episode.start, episode.goal)]
+    start, goal = episode.start, episode.goal
     if isinstance(episode, RouteEpisode):
-        way, taken = episode.taught[:, :2], [(x, y) for x, y, _ in episode.keyframes.tolist()]
+        way, taken = episode.taught[:, :2], episode.keyframes
     else:
-        way, taken = roadmap.route(ends[0], ends[1]), []
+        way = roadmap_of(episode.world).route((start[0], start[1]), (goal[0], goal[1]))
+        taken = np.empty((0, 3))
+    return passers_by(rng, episode.world, way, [start, goal], taken)
+
+
+def passers_by(
+    rng: np.random.Generator,
+    world: World,
+    way: Array,
+    stops: Sequence[Array],
+    keyframes: Iterable[Array] = (),
+) -> tuple[Walk, ...]:
+    """Up to three people who stand near the robot's `way`, or cross it at about its time.
+
+    Nobody starts or ends at its `stops`, or stands at its `keyframes`.
+    """
+    roadmap = roadmap_of(world)
+    ends, taken = ([(pose[0], pose[1]) for pose in poses] for poses in (stops, keyframes))
     way = resample(way, 0.1)
     walks: list[Walk] = []
     for _ in range(rng.integers(1, 4)):

@@ -5,11 +5,20 @@ from typing import Literal
 
 Split = Literal["train", "test"]
 
-BoxKind = Literal["wall", "table", "sofa", "cabinet", "shelf", "chair", "crate", "bench", "hedge"]
-RoundKind = Literal["pillar", "plant", "bin", "tree", "bollard"]
+BoxKind = Literal[
+    "wall", "table", "sofa", "cabinet", "shelf", "chair", "crate", "bench", "hedge", "fridge",
+    "washing machine", "vending machine", "television", "piano", "bed", "ladder", "car", "bicycle",
+]  # fmt: skip
+RoundKind = Literal[
+    "pillar", "plant", "bin", "tree", "bollard", "floor lamp", "traffic cone", "fire hydrant",
+    "barrel", "stop sign",
+]  # fmt: skip
 
-OTHER, FLOOR, FIRST_PERSON = 0, 1, 2
-"""The values of a label image; person i has FIRST_PERSON + i. Datasets store them."""
+OTHER, FLOOR, FIRST_PERSON, FIRST_THING = 0, 1, 2, 64
+"""The values of a label image, which datasets store. Person i has FIRST_PERSON + i.
+
+In a world with landmarks, thing i has FIRST_THING + i.
+"""
 
 ROBOT_RADIUS = 0.3
 PERSON_RADIUS = 0.25
@@ -26,6 +35,7 @@ class Box:
     length: float
     width: float
     height: float
+    colour: str | None = None
 
 
 @dataclass(frozen=True)
@@ -37,6 +47,7 @@ class Round:
     y: float
     radius: float
     height: float
+    colour: str | None = None
 
 
 @dataclass(frozen=True)
@@ -52,13 +63,22 @@ class Doorway:
 
 @dataclass(frozen=True)
 class World:
-    """Everything that stands still, within (0, 0) to `size`. An open place has no `ceiling`."""
+    """Everything that stands still, within (0, 0) to `size`. An open place has no `ceiling`.
+
+    With `landmarks` it has more kinds of things, and some have a named `colour`.
+    """
 
     size: tuple[float, float]
     ceiling: float | None
     boxes: tuple[Box, ...]
     rounds: tuple[Round, ...]
     doorways: tuple[Doorway, ...]
+    landmarks: bool = False
+
+    @property
+    def things(self) -> tuple[Box | Round | Doorway, ...]:
+        """All of it."""
+        return *self.boxes, *self.rounds, *self.doorways
 
 
 @dataclass(frozen=True)

@@ -24,10 +24,10 @@ from nav_wam_ros.sim.render.scenery import SHADOW_LEVEL, Scenery
 from nav_wam_ros.sim.render.sensor import Sensor
 from nav_wam_ros.sim.render.stage import Stage, Surface
 from nav_wam_ros.sim.render.wording import describe
-from nav_wam_ros.sim.world import FIRST_PERSON, PersonState, Split, World
+from nav_wam_ros.sim.world import FIRST_PERSON, FIRST_THING, PersonState, Split, World
 
 _MAX_TILT = math.radians(0.8)
-_MAX_PEOPLE = 256 - FIRST_PERSON
+_MAX_PEOPLE = FIRST_THING - FIRST_PERSON
 
 
 class SimCamera:
@@ -105,7 +105,7 @@ class SimCamera:
     def labels(
         self, camera_pose: Array, people: Sequence[PersonState], projection: Projection
     ) -> Pixels:
-        """What each pixel (height, width) of a strip shows: 0 other, 1 floor, 2 + i person i."""
+        """What each pixel (height, width) of a strip shows, by the label values of `sim.world`."""
         lens = strip_lens(projection, projection.width)
         faces = self._draw(self._stage.labels, lens, camera_pose, people)
         return lens.join(faces, cv2.INTER_NEAREST)

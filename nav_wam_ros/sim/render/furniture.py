@@ -6,9 +6,10 @@ from collections.abc import Callable
 import numpy as np
 
 from nav_wam_ros.core.geometry import Array
+from nav_wam_ros.sim.render import appliances, street
 from nav_wam_ros.sim.render.mesh import Mesh, Rect, box, ellipsoid, lathe, merge, unit
 from nav_wam_ros.sim.render.paint import Rng
-from nav_wam_ros.sim.render.swatches import Swatches
+from nav_wam_ros.sim.render.swatches import Finishes, Swatches
 from nav_wam_ros.sim.world import Box, Round
 
 
@@ -37,7 +38,7 @@ def _legs(item: Box, height: float, side: float, finish: Rect) -> list[Mesh]:
     return [box((side, side, height), foot).mapped(finish) for foot in feet]
 
 
-def _clutter(rng: Rng, finish: Swatches, item: Box) -> list[Mesh]:
+def _clutter(rng: Rng, finish: Finishes, item: Box) -> list[Mesh]:
     """Boxes, bottles and screens on top of `item`."""
     things = []
     for _ in range(rng.integers(5)):
@@ -52,14 +53,14 @@ def _clutter(rng: Rng, finish: Swatches, item: Box) -> list[Mesh]:
     return things
 
 
-def _table(rng: Rng, finish: Swatches, item: Box) -> list[Mesh]:
+def _table(rng: Rng, finish: Finishes, item: Box) -> list[Mesh]:
     depth, look = rng.uniform(0.03, 0.1), finish("wood", "wood", "plain")
     top = box((item.length, item.width, depth), (0, 0, item.height - depth)).mapped(look)
     legs = _legs(item, item.height - depth, rng.uniform(0.04, 0.08), finish("wood", "metal"))
     return [top, *legs, *_clutter(rng, finish, item)]
 
 
-def _seat(rng: Rng, finish: Swatches, item: Box) -> list[Mesh]:
+def _seat(rng: Rng, finish: Finishes, item: Box) -> list[Mesh]:
     look, frame = finish("wood", "wood", "plain", "vivid"), finish("wood", "metal")
     level, back = min(0.45, item.height), (item.width - 0.04) / 2
     parts = [box((item.length, item.width, 0.05), (0, 0, level - 0.05)).mapped(look)]
@@ -73,7 +74,7 @@ def _seat(rng: Rng, finish: Swatches, item: Box) -> list[Mesh]:
     return parts + _legs(item, level - 0.05, 0.045, frame)
 
 
-def _sofa(rng: Rng, finish: Swatches, item: Box) -> list[Mesh]:
+def _sofa(rng: Rng, finish: Finishes, item: Box) -> list[Mesh]:
     length, width, height = item.length, item.width, item.height
     parts = [
         box((length - 0.02, width - 0.02, 0.35 * height)),
@@ -89,14 +90,14 @@ def _sofa(rng: Rng, finish: Swatches, item: Box) -> list[Mesh]:
     return [merge(parts).mapped(finish("plain", "plain", "vivid")), cushion.mapped(finish("rug"))]
 
 
-def _cabinet(rng: Rng, finish: Swatches, item: Box) -> list[Mesh]:
+def _cabinet(rng: Rng, finish: Finishes, item: Box) -> list[Mesh]:
     body = box((item.length - 0.02, item.width - 0.02, item.height - 0.03))
     top = box((item.length, item.width, 0.03), (0, 0, item.height - 0.03))
     lid = top.mapped(finish("wood", "plain"))
     return [body.mapped(finish("panels")), lid, *_clutter(rng, finish, item)]
 
 
-def _shelf(rng: Rng, finish: Swatches, item: Box) -> list[Mesh]:
+def _shelf(rng: Rng, finish: Finishes, item: Box) -> list[Mesh]:
     look, count = finish("wood", "plain", "metal"), max(round(item.height / 0.38), 1)
     pitch = (item.height - 0.03) / count
     parts = [
@@ -114,7 +115,7 @@ def _shelf(rng: Rng, finish: Swatches, item: Box) -> list[Mesh]:
     return parts
 
 
-def _crate(rng: Rng, finish: Swatches, item: Box) -> list[Mesh]:
+def _crate(rng: Rng, finish: Finishes, item: Box) -> list[Mesh]:
     count = rng.integers(1, 3)
     height, parts = item.height / count, []
     for level in range(count):
@@ -123,7 +124,7 @@ def _crate(rng: Rng, finish: Swatches, item: Box) -> list[Mesh]:
     return parts + (_legs(item, item.height, 0.06, finish("wood")) if rng.random() < 0.4 else [])
 
 
-def _hedge(rng: Rng, finish: Swatches, item: Box) -> list[Mesh]:
+def _hedge(rng: Rng, finish: Finishes, item: Box) -> list[Mesh]:
     look, count = finish("leaves"), math.ceil(item.length / 1.2)
     size = np.array([item.length / count, item.width - 0.06, item.height - 0.05])
     parts = [box(size, ((i + 0.5) * size[0] - item.length / 2, 0, 0)) for i in range(count)]
@@ -134,7 +135,7 @@ def _hedge(rng: Rng, finish: Swatches, item: Box) -> list[Mesh]:
     return [merge(parts).mapped(look), _leaves(rng, spots, 0.13, look)]
 
 
-def _pillar(rng: Rng, finish: Swatches, item: Round) -> list[Mesh]:
+def _pillar(rng: Rng, finish: Finishes, item: Round) -> list[Mesh]:
     radius, height = item.radius, item.height
     shaft = lathe([(0, 0.92 * radius), (height, 0.92 * radius), (height, 0)], 12)
     foot = rng.uniform(0.1, 0.45) * min(height, 2)
@@ -142,7 +143,7 @@ def _pillar(rng: Rng, finish: Swatches, item: Round) -> list[Mesh]:
     return [shaft.mapped(finish("stone", "plain", "vivid")), plinth.mapped(finish("stone", "sign"))]
 
 
-def _plant(rng: Rng, finish: Swatches, item: Round) -> list[Mesh]:
+def _plant(rng: Rng, finish: Finishes, item: Round) -> list[Mesh]:
     radius, rim = item.radius, min(0.45, 0.35 * item.height)
     pot = lathe([(0, 0.75 * radius), (rim, 0.95 * radius), (rim, 0.8 * radius), (rim - 0.03, 0)])
     stem = lathe([(rim - 0.03, 0.02), (0.7 * item.height, 0.015)], 4).mapped(finish("bark"))
@@ -150,14 +151,14 @@ def _plant(rng: Rng, finish: Swatches, item: Round) -> list[Mesh]:
     return [pot.mapped(finish("stone", "plain", "wood", "vivid")), stem, *crown]
 
 
-def _bin(rng: Rng, finish: Swatches, item: Round) -> list[Mesh]:
+def _bin(rng: Rng, finish: Finishes, item: Round) -> list[Mesh]:
     radius, rim = item.radius, 0.88 * item.height
     body = lathe([(0, rng.uniform(0.8, 0.95) * radius), (rim, 0.95 * radius)])
     lid = lathe([(rim, radius), (0.94 * item.height, radius), (item.height, 0)])
     return [body.mapped(finish("vivid", "metal", "sign")), lid.mapped(finish("metal", "plain"))]
 
 
-def _tree(rng: Rng, finish: Swatches, item: Round) -> list[Mesh]:
+def _tree(rng: Rng, finish: Finishes, item: Round) -> list[Mesh]:
     radius, fork = item.radius, max(0.5 * item.height, 2.1)
     trunk = lathe([(0, radius), (0.4, 0.8 * radius), (fork + 0.8, 0.55 * radius)], 7)
     top = max(item.height, fork + 1.5)
@@ -165,7 +166,7 @@ def _tree(rng: Rng, finish: Swatches, item: Round) -> list[Mesh]:
     return [trunk.mapped(finish("bark")), *crown]
 
 
-def _bollard(rng: Rng, finish: Swatches, item: Round) -> list[Mesh]:
+def _bollard(rng: Rng, finish: Finishes, item: Round) -> list[Mesh]:
     radius, height = 0.95 * item.radius, item.height
     post = lathe(
         [(0, radius), (0.92 * height, radius), (0.98 * height, radius / 2), (height, 0)], 8
@@ -175,7 +176,7 @@ def _bollard(rng: Rng, finish: Swatches, item: Round) -> list[Mesh]:
     return [post.mapped(finish("metal", "vivid", "stone")), band.mapped(finish("vivid", "lamp"))]
 
 
-_BOXES: dict[str, Callable[[Rng, Swatches, Box], list[Mesh]]] = {
+_BOXES: dict[str, Callable[[Rng, Finishes, Box], list[Mesh]]] = {
     "table": _table,
     "sofa": _sofa,
     "cabinet": _cabinet,
@@ -184,18 +185,33 @@ _BOXES: dict[str, Callable[[Rng, Swatches, Box], list[Mesh]]] = {
     "crate": _crate,
     "bench": _seat,
     "hedge": _hedge,
+    "fridge": appliances.fridge,
+    "washing machine": appliances.washing_machine,
+    "vending machine": appliances.vending_machine,
+    "television": appliances.television,
+    "piano": appliances.piano,
+    "bed": appliances.bed,
+    "ladder": appliances.ladder,
+    "car": street.car,
+    "bicycle": street.bicycle,
 }
-_ROUNDS: dict[str, Callable[[Rng, Swatches, Round], list[Mesh]]] = {
+_ROUNDS: dict[str, Callable[[Rng, Finishes, Round], list[Mesh]]] = {
     "pillar": _pillar,
     "plant": _plant,
     "bin": _bin,
     "tree": _tree,
     "bollard": _bollard,
+    "floor lamp": appliances.floor_lamp,
+    "traffic cone": street.traffic_cone,
+    "fire hydrant": street.fire_hydrant,
+    "barrel": street.barrel,
+    "stop sign": street.stop_sign,
 }
 
 
-def furniture(rng: Rng, finish: Swatches, item: Box | Round) -> Mesh:
+def furniture(rng: Rng, swatches: Swatches, item: Box | Round) -> Mesh:
     """Any obstacle but a wall, in the world frame."""
+    finish = swatches.painted(item.colour)
     if isinstance(item, Box):
         return merge(_BOXES[item.kind](rng, finish, item)).placed(item.x, item.y, 0, item.yaw)
     parts = _ROUNDS[item.kind](rng, finish, item)

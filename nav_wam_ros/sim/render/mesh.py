@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.spatial.transform import Rotation
 
 from nav_wam_ros.core.geometry import Array
 
@@ -122,6 +123,15 @@ def loft(rings: ArrayLike, sides: int = 10) -> Mesh:
 def lathe(profile: Sequence[tuple[float, float]], sides: int = 10) -> Mesh:
     """A solid of revolution through (z, radius), lowest first."""
     return loft([(z, 0, radius, radius) for z, radius in profile], sides)
+
+
+def tube(start: ArrayLike, end: ArrayLike, radius: float, sides: int = 10) -> Mesh:
+    """A closed cylinder between two points."""
+    along = np.subtract(end, start)
+    length = float(np.linalg.norm(along))
+    mesh = lathe([(0, 0), (0, radius), (length, radius), (length, 0)], sides)
+    turn = Rotation.align_vectors([along], [(0, 0, 1)])[0].as_matrix().T
+    return Mesh(mesh.vertices @ turn + np.asarray(start), mesh.normals @ turn, mesh.uv, mesh.faces)
 
 
 def ellipsoid(radii: ArrayLike, centre: ArrayLike, sides: int = 8, rows: int = 6) -> Mesh:

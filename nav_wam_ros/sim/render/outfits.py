@@ -28,6 +28,7 @@ _COLOURS = {
     "brown": ((82, 52, 32), (130, 86, 52), 4, 4),
     "beige": ((190, 168, 130), (218, 200, 168), 4, 7),
 }
+COLOURS = tuple(_COLOURS)
 _CONFUSABLE = (
     {"black", "navy"},
     {"navy", "blue"},

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from nav_wam_ros.core.projection import Pixels
+from nav_wam_ros.sim.landmarks import DOOR_HEIGHT
 from nav_wam_ros.sim.render import paint, textures
 from nav_wam_ros.sim.render.assets import Assets
 from nav_wam_ros.sim.render.furniture import furniture
@@ -13,12 +14,11 @@ from nav_wam_ros.sim.render.mesh import Mesh, Rect, box, ellipsoid, mat, merge, 
 from nav_wam_ros.sim.render.paint import Rng
 from nav_wam_ros.sim.render.stage import Lighting, Surface
 from nav_wam_ros.sim.render.swatches import Swatches, view
-from nav_wam_ros.sim.world import FLOOR, Box, Doorway, Round, World
+from nav_wam_ros.sim.world import FIRST_THING, FLOOR, OTHER, Box, Doorway, Round, World
 
 SHADOW_LEVEL = 0.012
 """Metres above the floor, clear of every rug."""
 
-_DOOR_HEIGHT = 2.05
 _SKY_RADIUS = 150.0
 _SODIUM = (0.9, 0.72, 0.5)
 
@@ -45,7 +45,7 @@ class Scenery:
         photo = assets.backdrop(rng) if rng.random() < 0.9 else None
         self._sky = textures.sky(rng, self._dim) if photo is None else photo
         self._town = photo is None or rng.random() < 0.3
-        self.finish = Swatches(rng, self._backdrop)
+        self.finish = Swatches(rng, self._backdrop, world.landmarks)
         self.shadow = textures.shadow(rng.uniform(0.12, 0.55))
         self.lighting = self.light(rng, self._dim)
         self.surfaces: list[Surface] = []
@@ -71,8 +71,12 @@ class Scenery:
         x, y = (rng or self._rng).random(2) * self._world.size
         return x, y
 
-    def _add(self, *parts: Mesh) -> None:
-        self.surfaces.append(Surface(merge(parts), self.finish.texture))
+    def _add(self, mesh: Mesh, thing: Box | Round | Doorway | None = None) -> None:
+        self.surfaces.append(Surface(mesh, self.finish.texture, self._label(thing)))
+
+    def _label(self, thing: Box | Round | Doorway | None) -> int:
+        world = self._world
+        return FIRST_THING + world.things.index(thing) if thing and world.landmarks else OTHER
 
     def light(self, rng: Rng, dim: bool) -> Lighting:
         """Some lighting for this place."""
@@ -99,7 +103,7 @@ class Scenery:
             else:
                 length, width, yaw = 2 * item.radius, 2 * item.radius, 0.0
             if item.kind != "wall":
-                self._add(furniture(self._rng, self.finish, item))
+                self._add(furniture(self._rng, self.finish, item), item)
             spread = self._rng.uniform(0.5, 3) if item.kind == "tree" else 0.35
             outline = mat(1.15 * length + spread, 1.15 * width + spread, SHADOW_LEVEL)
             shadows.append(outline.placed(item.x, item.y, 0, yaw))
@@ -154,14 +158,18 @@ class Scenery:
 
     def _frame(self, door: Doorway, trim: Rect) -> None:
         pose, depth = (door.x, door.y, 0, door.yaw), door.thickness + 0.04
-        parts = [box((door.width + 0.14, depth, 0.08), (0, 0, _DOOR_HEIGHT))]
+        parts = [box((door.width + 0.14, depth, 0.08), (0, 0, DOOR_HEIGHT))]
         for side in (-1, 1):
-            parts.append(box((0.08, depth, _DOOR_HEIGHT), (side * (door.width / 2 + 0.03), 0, 0)))
-        self._add(merge(parts).mapped(trim).placed(*pose))
-        rise = (self._world.ceiling or 0) - _DOOR_HEIGHT - 0.08
+            parts.append(box((0.08, depth, DOOR_HEIGHT), (side * (door.width / 2 + 0.03), 0, 0)))
+        self._add(merge(parts).mapped(trim).placed(*pose), door)
+        if self._world.landmarks:
+            gap = sheet((-door.width / 2, 0, 0), (door.width, 0, 0), (0, 0, DOOR_HEIGHT))
+            gap = gap.two_sided().placed(*pose)
+            self.surfaces.append(Surface(gap, self.finish.texture, self._label(door), ghost=True))
+        rise = (self._world.ceiling or 0) - DOOR_HEIGHT - 0.08
         if rise > 0:
             texture, tile = self._walls[0]
-            lintel = tiled_box(door.width, door.thickness, rise, tile).placed(z=_DOOR_HEIGHT + 0.08)
+            lintel = tiled_box(door.width, door.thickness, rise, tile).placed(z=DOOR_HEIGHT + 0.08)
             self.surfaces.append(Surface(lintel.placed(*pose), texture))
 
     def _roof(self, height: float) -> None:

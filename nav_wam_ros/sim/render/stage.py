@@ -28,12 +28,16 @@ _thread = threading.local()
 
 @dataclass(frozen=True)
 class Surface:
-    """A mesh in the world frame. An RGBA `texture` is blended, and left out of label images."""
+    """A mesh in the world frame. An RGBA `texture` is blended, and left out of label images.
+
+    A `ghost` is not seen, but gives its label to whatever behind it has none.
+    """
 
     mesh: Mesh
     texture: Pixels
     label: int = OTHER
     glows: bool = False
+    ghost: bool = False
 
     @property
     def blended(self) -> bool:
@@ -121,6 +125,7 @@ class Stage:
         self._moving = moving
         self._labels = np.array([surface.label for surface in surfaces], np.uint8)
         self._opaque = np.array([not surface.blended for surface in surfaces])
+        self._real = np.array([not surface.ghost for surface in surfaces])
         self._model = _compile(mujoco, surfaces, lighting)
         self._data = mujoco.MjData(self._model)
         self._options, self._perturb = mujoco.MjvOption(), mujoco.MjvPerturb()
@@ -152,10 +157,16 @@ class Stage:
 
     def colours(self, eye: Array, turn: Array, face: Face, shown: NDArray[np.bool_]) -> Pixels:
         """RGB of the `shown` surfaces, bottom row first, for a camera at `eye` with axes `turn`."""
-        return self._draw(eye, turn, face, shown, segment=False)
+        return self._draw(eye, turn, face, shown & self._real, segment=False)
 
     def labels(self, eye: Array, turn: Array, face: Face, shown: NDArray[np.bool_]) -> Pixels:
         """As `colours`, but one channel that holds each surface's label."""
+        labels = self._segment(eye, turn, face, shown & self._real)
+        if (shown & ~self._real).any():
+            labels = np.where(labels == OTHER, self._segment(eye, turn, face, shown), labels)
+        return labels
+
+    def _segment(self, eye: Array, turn: Array, face: Face, shown: NDArray[np.bool_]) -> Pixels:
         shown = shown & self._opaque
         codes = self._draw(eye, turn, face, shown, segment=True).astype(np.uint16)
         table = np.concatenate([[OTHER], self._labels[shown]]).astype(np.uint8)
@@ -163,7 +174,7 @@ class Stage:
 
     def depths(self, eye: Array, turn: Array, face: Face, shown: NDArray[np.bool_]) -> Array:
         """As `colours`, but metres along the face's forward axis."""
-        viewport = self._render(eye, turn, face, shown & self._opaque, segment=True)
+        viewport = self._render(eye, turn, face, shown & self._opaque & self._real, segment=True)
         buffer = np.empty((face.rows, face.columns), np.float32)
         self._mujoco.mjr_readPixels(None, buffer, viewport, self._context)
         return _NEAR / (1 - buffer * (1 - _NEAR / _FAR))

@@ -1,7 +1,10 @@
 """One texture with the finishes of all furniture and decoration, so that each thing is one draw."""
 
+import math
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
+from typing import Protocol
 
 import cv2
 import numpy as np
@@ -10,6 +13,7 @@ from nav_wam_ros.core.geometry import Array
 from nav_wam_ros.core.projection import Pixels
 from nav_wam_ros.sim.render import paint
 from nav_wam_ros.sim.render.mesh import Rect
+from nav_wam_ros.sim.render.outfits import COLOURS, dye
 from nav_wam_ros.sim.render.paint import Rng, mottled, patch
 
 _CELL, _GRID = 64, 8
@@ -68,10 +72,36 @@ def _rug(rng: Rng) -> Pixels:
     return paint.shaded(image, 1 + 0.12 * paint.noise(rng, _CELL, 0.5))
 
 
-class Swatches:
-    """A few random finishes of each kind in one `texture`. Pictures are cut from `backdrop`."""
+def _stop(rng: Rng) -> Pixels:
+    image = mottled(rng, dye(rng, "red"), _CELL, 0.02)
+    white = (245, 245, 245)
+    return np.asarray(cv2.putText(image, "STOP", (7, 39), 0, 0.66, white, 2, cv2.LINE_AA))
 
-    def __init__(self, rng: Rng, backdrop: Callable[[], Pixels]) -> None:
+
+def _keys(rng: Rng) -> Pixels:
+    image = mottled(rng, dye(rng, "white"), _CELL, 0.02)
+    image[:, ::3] //= 2
+    image[: _CELL * 3 // 5, np.isin(np.arange(_CELL) // 2 % 12, (1, 3, 6, 8, 10))] = 15
+    return image
+
+
+class Finishes(Protocol):
+    """What a shape asks for its finishes."""
+
+    def __call__(self, *kinds: str) -> Rect:
+        """Where a random finish of one of these kinds lies in the texture."""
+
+
+class Swatches:
+    """A few random finishes of each kind in one `texture`. Pictures are cut from `backdrop`.
+
+    For `landmarks`, each named colour is a kind too.
+    """
+
+    def __init__(self, rng: Rng, backdrop: Callable[[], Pixels], landmarks: bool = False) -> None:
+        def dyed(colour: str) -> Pixels:
+            return mottled(rng, dye(rng, colour), _CELL, 0.04)
+
         def picture(bars: int) -> Pixels:
             return _framed(view(rng, backdrop(), _CELL), paint.muted(rng, (0.05, 1)), bars)
 
@@ -91,17 +121,29 @@ class Swatches:
             "picture": (8, lambda: picture(0)),
             "window": (4, lambda: picture(int(rng.integers(1, 3)))),
         }
+        if landmarks:
+            painters |= {colour: (1, partial(dyed, colour)) for colour in COLOURS}
+            painters |= {"stop": (1, partial(_stop, rng)), "keys": (1, partial(_keys, rng))}
+        rows = math.ceil(sum(count for count, _ in painters.values()) / _GRID)
         self._rng = rng
         self._rects: dict[str, list[Rect]] = {kind: [] for kind in painters}
-        self.texture = np.zeros((_GRID * _CELL, _GRID * _CELL, 3), np.uint8)
-        cells = np.ndindex(_GRID, _GRID)
-        side = (1 - 2 * _INSET) / _GRID
+        self.texture = np.zeros((rows * _CELL, _GRID * _CELL, 3), np.uint8)
+        cells = np.ndindex(rows, _GRID)
+        side = 1 - 2 * _INSET
         for kind, (count, painter) in painters.items():
             for _, (row, column) in zip(range(count), cells, strict=False):
                 self.texture[row * _CELL :, column * _CELL :][:_CELL, :_CELL] = painter()
-                left, top = (column + _INSET) / _GRID, (row + _INSET) / _GRID
-                self._rects[kind].append((left, top, side, side))
+                left, top = (column + _INSET) / _GRID, (row + _INSET) / rows
+                self._rects[kind].append((left, top, side / _GRID, side / rows))
 
     def __call__(self, *kinds: str) -> Rect:
         """Where a random finish of one of these kinds lies in the texture."""
         return paint.pick(self._rng, self._rects[paint.pick(self._rng, kinds)])
+
+    def painted(self, colour: str | None) -> Finishes:
+        """The same, but with the named `colour`, if any, wherever a bright finish may be."""
+
+        def finish(*kinds: str) -> Rect:
+            return self(colour) if colour and "vivid" in kinds else self(*kinds)
+
+        return finish
