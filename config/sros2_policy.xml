@@ -33,6 +33,7 @@
           <actions execute="ALLOW" call="ALLOW">
             <action>follow_person</action>
             <action>image_goal_nav</action>
+            <action>instruction_nav</action>
           </actions>
           <services request="ALLOW">
             <service>graph_*/inference/tick/prepare</service>
@@ -182,6 +183,7 @@
           <actions call="ALLOW">
             <action>follow_person</action>
             <action>image_goal_nav</action>
+            <action>instruction_nav</action>
           </actions>
           <services request="ALLOW">
             <service>executor/*</service>

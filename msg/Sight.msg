@@ -7,7 +7,8 @@ float64 camera_height
 
 # The rest is empty until a goal has its first answer.
 string instruction
-uint16 photo_count   # 0 for following
+bool directions      # the instruction is a route, and not a person
+uint16 photo_count   # 0 for either
 string chunk_state   # new chunk, still valid or stopped
 float64[] waypoints  # x, y and yaw from `pose`, three numbers each
 Target target

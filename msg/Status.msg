@@ -5,6 +5,7 @@ uint16 stop_code    # as the actions' error codes; when idle, how the last goal 
 string stop_reason  # the same in words
 string instruction  # or what the goal is, for a photo or route
 Target target
+bool falling_behind # as in FollowPerson's feedback
 
 # The newest answer of the policy.
 bool replanned           # false: WAC kept the running chunk

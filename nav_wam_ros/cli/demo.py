@@ -1,4 +1,4 @@
-"""Follow a person or drive to a photo in the simulator, print the outcome and save a video.
+"""Run one simulated episode of any task, print the outcome and save a video.
 
 It runs the robot's own nodes, on this machine only and in a ROS domain of their own. Where there
 is no ROS, it runs the same executor logic in a plain loop. The exit status is 0 if the episode
@@ -21,19 +21,26 @@ from nav_wam_ros.core.parsing import parse_settings
 from nav_wam_ros.core.plan import TICK, PhotoTask
 from nav_wam_ros.core.status import describe
 from nav_wam_ros.drawing.mp4 import Mp4Writer
-from nav_wam_ros.evaluation.drivers import PolicyDriver, open_driver, photos_for
+from nav_wam_ros.evaluation.drivers import PolicyDriver, goal_for, open_driver
 from nav_wam_ros.evaluation.episode import Film, Moment, run_episode
 from nav_wam_ros.evaluation.place_episode import run_place_episode
 from nav_wam_ros.nodes.environment import free_domain, isolated_environment
-from nav_wam_ros.nodes.graph import IMAGE_GOAL_DEFAULTS, follow_person, image_goal_nav
+from nav_wam_ros.nodes.graph import (
+    IMAGE_GOAL_DEFAULTS,
+    follow_person,
+    image_goal_nav,
+    instruction_nav,
+)
 from nav_wam_ros.nodes.settings import DemoReport, DemoSettings, SceneSettings
 from nav_wam_ros.nodes.supervisor import has_ros, run_graph
 from nav_wam_ros.policies import load_policy
 from nav_wam_ros.sim.follow import FollowEpisode
 
+_GRAPHS = {"follow": follow_person, "image-goal": image_goal_nav, "instruction": instruction_nav}
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("task", nargs="?", choices=("follow", "image-goal"), default="follow")
+    parser.add_argument("task", nargs="?", choices=_GRAPHS, default="follow")
     parser.add_argument(
         "--seed",
         type=options.at_least(0),
@@ -53,21 +60,23 @@ def run(args: argparse.Namespace) -> int:
     video = options.output_path(args, "nav-wam-demo", (".mp4",))
     if not os.access(video.parent, os.W_OK):
         raise NavWamError(f"cannot write to {video.parent}: choose another --output")
-    following = args.task == "follow"
+    following, by_photo = args.task == "follow", args.task == "image-goal"
     if args.setting and not following:
         raise NavWamError(f"--setting is for demo follow, not for demo {args.task}")
     if args.seed is None:
-        args.seed = SceneSettings.seed if following else int(IMAGE_GOAL_DEFAULTS["seed"])
+        args.seed = int(IMAGE_GOAL_DEFAULTS["seed"]) if by_photo else SceneSettings.seed
     texts = {name: str(getattr(args, name)) for name in ("seed", "assets", "device")}
-    texts["model"] = options.model_for(args, "unitrack" if following else "uninav")
-    texts["scene"] = (args.setting or SceneSettings.scene) if following else "image_goal"
+    texts["model"] = options.model_for(args, "uninav" if by_photo else "unitrack")
+    texts["scene"] = (
+        (args.setting or SceneSettings.scene) if following else args.task.replace("-", "_")
+    )
     ros = has_ros()
-    report = _run_nodes(texts, video) if ros else _run_loop(texts, video)
+    report = _run_nodes(args.task, texts, video) if ros else _run_loop(texts, video)
     if report is None:
         return 1
     saved = str(video) if video.exists() else None
     lines = [
-        f"{'instruction' if following else 'goal'}: {report.instruction}",
+        f"{'goal' if by_photo else 'instruction'}: {report.instruction}",
         f"outcome: {report.outcome} after {report.seconds:.0f} s"
         + (f" ({report.aborted})" if report.aborted else ""),
         f"video: {saved or 'none'}",
@@ -79,13 +88,12 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _run_nodes(texts: dict[str, str], video: Path) -> DemoReport | None:
+def _run_nodes(task: str, texts: dict[str, str], video: Path) -> DemoReport | None:
     """None if a node failed, which has then said why."""
     domain = free_domain()
     with TemporaryDirectory() as folder:
         report = Path(folder, "report.json")
-        graph = follow_person if parse_settings(SceneSettings, texts).has_people else image_goal_nav
-        processes = graph(
+        processes = _GRAPHS[task](
             {**texts, "namespace": f"demo_{os.getpid()}"}, DemoSettings(str(report), str(video))
         )
         environment = {"RCUTILS_CONSOLE_OUTPUT_FORMAT": "{message}", **isolated_environment(domain)}
@@ -100,12 +108,10 @@ def _run_loop(texts: dict[str, str], video: Path) -> DemoReport:
     print("nav-wam: ROS 2 is not available, so the demo runs as a plain loop", file=sys.stderr)
     scene = parse_settings(SceneSettings, texts)
     episode, policy = scene.episode(), load_policy(texts["model"], texts["device"])
-    photos = (
-        ()
-        if isinstance(episode, FollowEpisode)
-        else photos_for(episode, policy, scene.asset_folder)
+    told = (
+        () if isinstance(episode, FollowEpisode) else goal_for(episode, policy, scene.asset_folder)
     )
-    ticks = None if photos else round(episode.duration / TICK)
+    ticks = None if told else round(episode.duration / TICK)
     with (
         open_driver(episode, policy, assets=scene.asset_folder) as driver,
         Mp4Writer(video) as writer,
@@ -121,6 +127,6 @@ def _run_loop(texts: dict[str, str], video: Path) -> DemoReport:
         if isinstance(episode, FollowEpisode):
             one = run_episode(episode, driver, watch)
             return DemoReport(one.instruction, one.outcome, one.ticks * TICK, one.aborted)
-        record = run_place_episode(episode, driver, photos, watch)
-    goal = describe(PhotoTask(photos))
+        record = run_place_episode(episode, driver, told, watch)
+    goal = told if isinstance(told, str) else describe(PhotoTask(told))
     return DemoReport(goal, record.outcome, record.ticks * TICK, record.aborted)

@@ -3,6 +3,7 @@
 examples:
   nav-wam eval follow --episodes 50 --setting single
   nav-wam eval follow --driver expert --json
+  nav-wam eval instruction --episodes 100
   nav-wam eval image-goal --episodes 100
   nav-wam eval image-goal --goal other
   nav-wam eval route --episodes 20 --videos failures
@@ -21,6 +22,7 @@ from nav_wam_ros.core.plan import Task
 from nav_wam_ros.evaluation.cases import read_cases
 from nav_wam_ros.evaluation.photos import PhotoReport, StepPolicy, score_case
 from nav_wam_ros.policies import load_policy
+from nav_wam_ros.policies.locate import Family
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,11 +32,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     follow = _add_simulated(benchmarks, "follow", "follow a person", 50, "unitrack-edge")
     _add_choice(follow, "--setting", ("single", "crowd"), "the person alone, or among others")
     _add_choice(follow, "--world", ("usual", "depot"), "the look that tuning is measured in")
+    for flag, default, meaning in (
+        ("--distance", Task.distance, "metres to keep from the person"),
+        ("--max-speed", Task.max_speed, "the robot's, in m/s"),
+        ("--walk-speed", 1.2, "the most that people walk, in m/s"),
+    ):
+        text = f"{meaning} (default: {default})"
+        follow.add_argument(flag, type=float, default=default, metavar="N", help=text)
     for task, what, episodes in (
+        ("instruction", "obey directions", 100),
         ("image-goal", "drive to where a photo was taken", 100),
         ("route", "repeat a taught route", 20),
     ):
-        place = _add_simulated(benchmarks, task, what, episodes, "uninav-edge")
+        place = _add_simulated(benchmarks, task, what, episodes, f"{_family(task)}-edge")
         _add_choice(place, "--goal", ("own", "other"), "another episode's goal is to be refused")
 
     photos = benchmarks.add_parser("photos", help="find described people in real panoramas")
@@ -70,16 +80,35 @@ def _add_simulated(
     for flag, choices, meaning in (
         ("--split", ("test", "train"), "use train for tuning"),
         ("--driver", ("policy", "expert", "straight"), "the last two know the true state"),
-        ("--gate", ("wac", "always", "fourth"), "replan on WAC's word, every tick or every fourth"),
         ("--view", ("all", "forward"), "the policy sees all round, or the forward 90 degrees"),
     ):
         _add_choice(parser, flag, choices, meaning)
+    parser.add_argument(
+        "--gate",
+        type=_gate,
+        default="wac",
+        metavar="{wac,always,fourth,RATE}",
+        help="replan on WAC's word, every tick, every fourth, or at random (default: wac)",
+    )
     parser.add_argument("--assets", type=Path, metavar="DIR", help="avatars and textures")
     parser.add_argument("--videos", type=Path, metavar="DIR", help="save failed episodes here")
     options.add_model_options(parser, model)
     options.add_json_option(parser)
     parser.set_defaults(benchmark=_simulated, task=task)
     return parser
+
+
+def _family(task: str) -> Family:
+    return "unitrack" if task in ("follow", "instruction") else "uninav"
+
+
+def _gate(text: str) -> str | float:
+    try:
+        return text if text in ("wac", "always", "fourth") else float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(
+            f"must be wac, always, fourth or a rate, not {text!r}"
+        ) from None
 
 
 def _add_choice(
@@ -103,7 +132,7 @@ def _simulated(args: argparse.Namespace) -> None:
 
     kind = FollowOptions if args.task == "follow" else PlaceOptions
     if args.driver == "policy":
-        options.model_for(args, "unitrack" if args.task == "follow" else "uninav")
+        options.model_for(args, _family(args.task))
     given = {field.name: getattr(args, field.name) for field in fields(kind)}
     chosen: Options[Any] = kind(**given | {"assets": args.assets and args.assets.resolve()})
     seeds = episode_seeds(args.seed, args.episodes)

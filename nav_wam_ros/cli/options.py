@@ -35,7 +35,7 @@ def add_model_options(
     parser: argparse.ArgumentParser, default: str | None = "unitrack-edge"
 ) -> None:
     """Add --model and --device. With no `default`, `model_for` chooses one that suits the goal."""
-    shown = "%(default)s" if default else "unitrack-edge for a person, uninav-edge for photos"
+    shown = "%(default)s" if default else "unitrack-edge for words, uninav-edge for photos"
     parser.add_argument(
         "--model", default=default, help=f"a shipped name or a folder (default: {shown})"
     )

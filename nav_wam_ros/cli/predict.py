@@ -3,6 +3,7 @@
 examples:
   nav-wam predict street.jpg --instruction "follow the woman in the yellow jacket"
   nav-wam predict walk.mp4 --instruction "follow the man in the red top" --camera-height 1.6 --json
+  nav-wam predict hall.jpg --instruction "turn left and stop at the red sofa"
   nav-wam predict hall.jpg --goal door.jpg --foresight
   nav-wam predict webcam.mp4 --hfov 70 --route routes/kitchen
 """
@@ -10,10 +11,11 @@ examples:
 import argparse
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import cast
 
+import numpy as np
 from PIL import Image
 
 from nav_wam_ros.camera.images import real_path
@@ -25,7 +27,7 @@ from nav_wam_ros.camera.stitch import check_stitched
 from nav_wam_ros.camera.viewfinder import Viewfinder
 from nav_wam_ros.cli import options
 from nav_wam_ros.core.errors import NavWamError
-from nav_wam_ros.core.plan import TICK, AnyTask, PhotoTask, Place, Plan, Task
+from nav_wam_ros.core.plan import TICK, AnyTask, Interpreter, Landmark, PhotoTask, Place, Plan, Task
 from nav_wam_ros.core.projection import Pixels, Projection, is_two_to_one, project, unproject
 from nav_wam_ros.core.reproject import paste
 from nav_wam_ros.drawing.mp4 import Mp4Writer
@@ -40,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
     parser.add_argument("input", metavar="INPUT", help="a photo, image folder or video")
     goal = parser.add_mutually_exclusive_group(required=True)
-    goal.add_argument("--instruction", metavar="TEXT", help="whom to follow")
+    goal.add_argument("--instruction", metavar="TEXT", help="whom to follow, or directions")
     goal.add_argument("--goal", metavar="FILE", help="a photo taken at the place to drive to")
     goal.add_argument("--route", metavar="DIR", help="a folder of numbered images to drive along")
     lens = parser.add_mutually_exclusive_group()
@@ -77,6 +79,8 @@ def run(args: argparse.Namespace) -> int:
     model = options.model_for(args, "unitrack" if following else "uninav")
     wishes = {"foresight": True} if args.foresight else {}
     policy = cast(FramePolicy, load_policy(model, args.device, **wishes))
+    if isinstance(task, Task) and isinstance(policy, Interpreter):
+        task = policy.understand(task)
     policy.start(task)
     planner = _Planner(policy, task, args.hfov, args.foresight)
     plans = (
@@ -141,7 +145,7 @@ class _Planner:
             for frame in frames:
                 plan = self._step(frame)
                 video.write(self._picture(frame, plan))
-                plans.append(Plan(plan.waypoints, plan.target, plan.arrived))
+                plans.append(replace(plan, foresight=None))
                 bar.update()
             bar.total = bar.n
         return plans
@@ -152,7 +156,7 @@ class _Planner:
     def _step(self, frame: Pixels) -> Plan:
         if (hfov := self._hfov(frame)) is None:
             return self.policy.step(frame)
-        if isinstance(self.task, Task):
+        if not isinstance(self.task, PhotoTask):
             return self.policy.step(unproject(paste(frame, math.radians(hfov), Projection())))
         return self.policy.step(frame, hfov=hfov)
 
@@ -167,12 +171,13 @@ class _Planner:
 
 def _frame(index: int, plan: Plan) -> dict[str, object]:
     fields = asdict(plan.target) if plan.target else {}
-    target = {key: (int if key == "keyframe" else float)(value) for key, value in fields.items()}
+    target = {key: np.asarray(value).item() for key, value in fields.items()}
     return {
         "time": round(index * TICK, 3),
         "waypoints": plan.waypoints.astype(float).round(4).tolist(),
         "target": target or None,
         "arrived": bool(plan.arrived),
+        "doubt": plan.doubt.text if plan.doubt else None,
     }
 
 
@@ -180,11 +185,18 @@ def _summary(task: AnyTask, plans: Sequence[Plan]) -> str:
     route = isinstance(task, PhotoTask) and len(task.photos) > 1
     what = "person" if isinstance(task, Task) else "next keyframe" if route else "goal"
     targets = [plan.target for plan in plans if plan.target]
-    if not targets and isinstance(task, Task):
-        return "Nobody in view fits the instruction."
+    if not targets and (doubt := plans[-1].doubt):
+        return f"{doubt.text[0].upper()}{doubt.text[1:]}."
+    if not targets and not isinstance(task, PhotoTask):
+        return (
+            "Nobody in view fits the instruction."
+            if isinstance(task, Task)
+            else "Nothing is in view."
+        )
     if not targets:
         return f"Nothing in view matches the {'route' if route else 'goal photo'}."
     last = targets[-1]
+    what = last.name or "way to turn" if isinstance(last, Landmark) else what
     place = f"{last.distance:.1f} m away, {_side(last.bearing)}"
     if isinstance(last, Place):
         place += f", facing {_side(last.heading)}"

@@ -3,6 +3,7 @@
 examples:
   nav-wam up follow_person
   nav-wam up follow_person source:=walk.mp4 instruction:="follow the man in the red top"
+  nav-wam up instruction_nav source:=x4 instruction:="turn left and stop at the sofa"
   nav-wam up image_goal_nav source:=topic route_path:=routes/kitchen
   nav-wam up inference_server device:=cuda
 """

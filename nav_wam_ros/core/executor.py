@@ -13,8 +13,8 @@ from nav_wam_ros.core.gate import Gate, Request
 from nav_wam_ros.core.geometry import Array, relative
 from nav_wam_ros.core.inputs import Inputs
 from nav_wam_ros.core.pictures import Picture
-from nav_wam_ros.core.plan import Answer, AnyTask, PhotoTask, Task
-from nav_wam_ros.core.progress import Progress
+from nav_wam_ros.core.plan import Answer, AnyTask, Directions, Landmark, PhotoTask, Target, Task
+from nav_wam_ros.core.progress import Lag, Progress
 from nav_wam_ros.core.settings import ExecutorSettings
 from nav_wam_ros.core.status import GoalRefusedError, Outcome, Reason, State
 
@@ -38,7 +38,7 @@ class Command:
 class Goal:
     """A goal that began with its first answer at `began`. It is over once it has an `outcome`.
 
-    `max_duration` seconds later, following is complete, and driving to a photo has timed out.
+    `max_duration` seconds later, following is complete, and any other task has timed out.
     `blocked` says that the scan has stopped what the policy last wanted.
     """
 
@@ -46,6 +46,7 @@ class Goal:
     patience: safety.Patience
     max_duration: float
     progress: Progress = field(default_factory=Progress)
+    lag: Lag = field(default_factory=Lag)
     blocked: bool = False
     began: float | None = None
     outcome: Outcome | None = None
@@ -89,7 +90,7 @@ class Executor:
     def stop(self, reason: Reason, message: str = "") -> None:
         """End the running goal, if there is one."""
         if self.goal:
-            self.goal.outcome = Outcome(reason, message or reason.text)
+            self.goal.outcome = Outcome(reason, message or self.explain(reason))
             self.goal, self._velocity, self._last_end = None, STILL, reason
 
     def on_emergency_stop(self, pressed: bool) -> None:
@@ -130,14 +131,22 @@ class Executor:
             return
         if goal.began is None:
             goal.began = now
-        if isinstance(task := goal.gate.task, PhotoTask) and goal.gate.arrived:
-            place = "the photo" if len(task.photos) == 1 else "the end of the route"
-            self.stop(Reason.NONE, f"arrived at {place}")
+        task, target = goal.gate.task, goal.gate.target
+        if isinstance(task, Task):
+            goal.lag.note(target.distance - task.distance if target else None, request.stamp)
+        elif goal.gate.arrived:
+            self.stop(Reason.NONE, f"arrived at {_destination(task, target)}")
 
-    def on_failure(self, request: Request, message: str) -> None:
+    def on_failure(
+        self, request: Request, message: str, reason: Reason = Reason.INFERENCE_FAILED
+    ) -> None:
         """The policy could not answer `request`: its goal aborts."""
         if self.goal and request in self.goal.gate.open:
-            self.stop(Reason.INFERENCE_FAILED, f"{Reason.INFERENCE_FAILED.text}: {message}")
+            self.stop(reason, f"{reason.text}: {message}")
+
+    def explain(self, reason: Reason) -> str:
+        """`reason` in words, with what the running goal knows of it."""
+        return self.goal.gate.explain(reason) if self.goal else reason.text
 
     def faults(self, now: float) -> list[Reason]:
         """The inputs that have failed, whether or not a goal runs."""
@@ -193,7 +202,7 @@ class Executor:
         """End a goal that is complete, has waited too long, or got nowhere at `held`."""
         gate, over = goal.gate, goal.elapsed(now) >= goal.max_duration
         seen = gate.target and gate.answered and now - gate.answered.stamp <= _STILL_HELD
-        if over and isinstance(gate.task, PhotoTask):
+        if over and not isinstance(gate.task, Task):
             self.stop(Reason.TIMEOUT, f"the robot did not arrive within {goal.max_duration:g} s")
         elif over and (seen or safety.is_well(reason)):
             self.stop(Reason.NONE, f"followed the person for {goal.max_duration:g} s")
@@ -203,3 +212,9 @@ class Executor:
             free, pose = safety.is_well(reason), self.inputs.odometry.latest
             if stuck := goal.progress.check(held, free, pose, now, self.settings):
                 self.stop(stuck)
+
+
+def _destination(task: Directions | PhotoTask, target: Target | None) -> str:
+    if isinstance(task, PhotoTask):
+        return "the photo" if len(task.photos) == 1 else "the end of the route"
+    return f"the {target.name}" if isinstance(target, Landmark) and target.name else "the end"

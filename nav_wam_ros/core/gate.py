@@ -6,7 +6,8 @@ from dataclasses import astuple, dataclass
 import numpy as np
 
 from nav_wam_ros.core.geometry import Array, compose
-from nav_wam_ros.core.plan import HORIZONS, TICK, WAYPOINTS, Answer, AnyTask, Target
+from nav_wam_ros.core.plan import HORIZONS, TICK, WAYPOINTS, Answer, AnyTask, Doubt, Target
+from nav_wam_ros.core.status import DOUBTS, Reason
 
 WINDOW = 4
 """With this many requests unanswered, the link or the policy is choked: ask once a second."""
@@ -74,6 +75,15 @@ class Gate:
         return self.answer.target if self.answer else None
 
     @property
+    def doubt(self) -> Doubt | None:
+        """Why the newest answer has no target, if it says."""
+        return self.answer.plan.doubt if self.answer and self.answer.plan else None
+
+    def explain(self, reason: Reason) -> str:
+        """`reason` in words, which are the policy's own where it has given some."""
+        return self.doubt.text if self.doubt and DOUBTS[self.doubt.kind] is reason else reason.text
+
+    @property
     def arrived(self) -> bool:
         """Whether the running chunk says that the robot is where it should be."""
         return self.chunk is not None and self.chunk.arrived
@@ -137,7 +147,8 @@ class Gate:
 
 def is_sound(answer: Answer) -> bool:
     """Whether an answer's numbers are finite, and any plan has a plan's shape and size."""
-    if answer.target and not all(map(math.isfinite, astuple(answer.target))):
+    fields = astuple(answer.target) if answer.target else ()
+    if not all(isinstance(one, str) or math.isfinite(one) for one in fields):
         return False
     if answer.plan is None:
         return True

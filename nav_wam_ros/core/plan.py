@@ -62,7 +62,7 @@ TURNS: dict[Turn, float] = {
 
 
 class Leg(NamedTuple):
-    """A part of `Directions`: to the `landmark` that lies that `turn` away. Either may be unsaid."""
+    """A part of `Directions`: to the `landmark` that lies a `turn` away. Either may be unsaid."""
 
     landmark: str
     turn: Turn | None
@@ -127,19 +127,63 @@ class Place(Target):
 
 
 @dataclass(frozen=True)
+class Landmark(Target):
+    """The near side of the thing with this `name`, which ends the `leg` (from 0) of so many `legs`.
+
+    For a doorway it is a point beyond. A closing turn has no name.
+    """
+
+    name: str
+    leg: int
+    legs: int
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Why a policy has no target, where it knows more than that."""
+
+    kind: Literal["ambiguous", "looking", "unseen"]
+    text: str
+
+    @classmethod
+    def between(cls, first: float, second: float) -> "Doubt":
+        """The people at these bearings fit equally."""
+        sides = (
+            f"{abs(math.degrees(one)):.0f} degrees {'left' if one > 0 else 'right'}"
+            for one in sorted((first, second), reverse=True)
+        )
+        return cls("ambiguous", f"two people fit the instruction equally, {' and '.join(sides)}")
+
+    @classmethod
+    def looking(cls, leg: Leg) -> "Doubt":
+        """The robot stops, to look for the landmark of `leg`."""
+        return cls("looking", f"looking for the {leg.landmark or 'way to turn'}")
+
+    @classmethod
+    def unseen(cls, leg: Leg) -> "Doubt":
+        """The landmark of `leg` is not in view."""
+        ways = {None: "", "straight": " ahead", "around": " behind"}
+        return cls(
+            "unseen", f"no {leg.landmark} is in view{ways.get(leg.turn, f' to the {leg.turn}')}"
+        )
+
+
+@dataclass(frozen=True)
 class Plan:
     """A chunk of waypoints in the frame of the image that it was planned from.
 
     `waypoints` is (K, 3): cumulative x, y and yaw. Row k is the pose k + 1 ticks after that image.
     `target` is None when the person or place is not found or is lost; the waypoints are then zero.
-    `arrived` says that the robot is where it should be: for now with a person, and for good with a
-    photo. `foresight` (K, H, W, 3), where asked for, is the view ahead expected at each waypoint.
+    `arrived` says that the robot is where it should be: for now with a person, and otherwise for
+    good. `doubt` may say why there is no target. `foresight` (K, H, W, 3), where asked for, is
+    the view ahead expected at each waypoint.
     """
 
     waypoints: Array
     target: Target | None
     arrived: bool
     foresight: Pixels | None = None
+    doubt: Doubt | None = None
 
 
 @dataclass(frozen=True)
@@ -174,6 +218,14 @@ class TickPolicy(Protocol):
         A horizon of 0 (no chunk is running) or of HORIZONS and more always gives a new plan. While
         the policy has no target, a tick may take two seconds: it is searching at high resolution.
         """
+
+
+@runtime_checkable
+class Interpreter(Protocol):
+    """A policy that can tell directions from the description of a person."""
+
+    def understand(self, task: Task) -> Task | Directions:
+        """`task`, or directions for the same robot if that is what its words are."""
 
 
 @runtime_checkable

@@ -1,6 +1,7 @@
-"""Whether a robot that is told to move gets anywhere."""
+"""Whether a robot that is told to move gets anywhere, and keeps up."""
 
 import math
+from collections import deque
 
 from nav_wam_ros.core.controller import Velocity
 from nav_wam_ros.core.geometry import Array
@@ -15,6 +16,8 @@ LAPS, RING = 3, 3.0
 
 _IDLE = Velocity(0.05, 0.09)
 """Slower commands, which many bases ignore, count as rest."""
+
+_TOO_FAR, _LAG_TIME = 1.5, 2.0
 
 _REST = 1.0
 """Seconds for which the policy must choose to stand, to show that it is not stuck."""
@@ -56,3 +59,23 @@ class Progress:
     def rebase(self) -> None:
         """The odometry has jumped: measure from the next pose on."""
         self._last = None
+
+
+class Lag:
+    """Whether the robot is `behind`: its person has been too far for a while, and is no nearer."""
+
+    def __init__(self) -> None:
+        self.behind = False
+        self._gaps: deque[tuple[float, float]] = deque()
+
+    def note(self, excess: float | None, stamp: float) -> None:
+        """Note how many metres more than asked the person is away. None if nobody is held."""
+        if excess is None or excess <= _TOO_FAR:
+            self._gaps.clear()
+            self.behind = False
+            return
+        self._gaps.append((stamp, excess))
+        while len(self._gaps) > 1 and stamp - self._gaps[1][0] >= _LAG_TIME:
+            self._gaps.popleft()
+        then, before = self._gaps[0]
+        self.behind |= stamp - then >= _LAG_TIME and excess > before - 0.1

@@ -2,9 +2,9 @@
 
 from nav_wam_ros.core.gate import Gate
 from nav_wam_ros.core.inputs import INPUT_FAULTS
-from nav_wam_ros.core.plan import PhotoTask, Task
+from nav_wam_ros.core.plan import Directions, PhotoTask, Task
 from nav_wam_ros.core.settings import ExecutorSettings
-from nav_wam_ros.core.status import Reason
+from nav_wam_ros.core.status import DOUBTS, Reason
 
 FAULTS = (*INPUT_FAULTS, Reason.PLAN_LATE, Reason.PLAN_INVALID)
 """Something is broken. These end a goal sooner than waiting for a person or a clear way does."""
@@ -26,6 +26,10 @@ def plan_fault(gate: Gate, settings: ExecutorSettings, now: float) -> Reason:
     if gate.answer is None:
         return Reason.SEARCHING
     following = isinstance(gate.task, Task)
+    if gate.target is None and gate.doubt:
+        return DOUBTS[gate.doubt.kind]
+    if gate.target is None and isinstance(gate.task, Directions):
+        return Reason.LANDMARK_NOT_FOUND
     if gate.target is None and following:
         return Reason.PERSON_LOST if gate.found else Reason.PERSON_NOT_FOUND
     if gate.target is None:

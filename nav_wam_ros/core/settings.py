@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from nav_wam_ros.core.controller import Limits
 from nav_wam_ros.core.errors import NavWamError
-from nav_wam_ros.core.plan import TICK, AnyTask, PhotoTask, Task
+from nav_wam_ros.core.plan import TICK, AnyTask, Directions, PhotoTask, Task
 
 Value = TypeVar("Value", bool, int, float, str)
 
@@ -91,6 +91,9 @@ class ExecutorSettings(Settings):
     photo_timeout: float = setting(
         120.0, "Time to reach a photo when the goal does not say (s)", (1.0, 86400.0), live=True
     )
+    directions_timeout: float = setting(
+        180.0, "Time to obey directions when the goal does not say (s)", (1.0, 86400.0), live=True
+    )
     progress_timeout: float = setting(
         10.0, "Abort after moving for this long without getting anywhere (s)", (2.0, 300.0)
     )
@@ -109,6 +112,10 @@ class ExecutorSettings(Settings):
         """The task for this robot. A `distance` (m) of zero takes the default."""
         return Task(instruction, distance or Task.distance, self.camera_height, self.max_speed)
 
+    def directions(self, instruction: str) -> Directions:
+        """The task of driving this robot as `instruction` says."""
+        return Directions(instruction, self.camera_height, self.max_speed)
+
     def photo_task(self, photos: Sequence[bytes]) -> PhotoTask:
         """The task of driving this robot to one photo, or along several."""
         return PhotoTask(tuple(photos), self.camera_height, self.max_speed)
@@ -117,6 +124,8 @@ class ExecutorSettings(Settings):
         """The seconds that `task` may take when its goal does not say."""
         if isinstance(task, Task):
             return self.max_duration
+        if isinstance(task, Directions):
+            return self.directions_timeout
         return self.photo_timeout + self.keyframe_timeout * (len(task.photos) - 1)
 
     def limits(self, task: AnyTask) -> Limits:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import Enum, IntEnum
 
 from nav_wam_ros.core.errors import NavWamError
-from nav_wam_ros.core.plan import AnyTask, Task
+from nav_wam_ros.core.plan import AnyTask, PhotoTask
 
 
 class State(Enum):
@@ -19,7 +19,7 @@ class State(Enum):
 class Reason(IntEnum):
     """Why the robot stands or a goal ended. The values are the actions' error codes.
 
-    PERSON_TOO_NEAR and SEARCHING, which is the wait for a goal's first answer, never end a goal.
+    PERSON_TOO_NEAR and SEARCHING, which is the wait for a search's answer, never end a goal.
     """
 
     NONE = 0
@@ -49,8 +49,10 @@ class Reason(IntEnum):
     PERSON_LOST = 31
     PERSON_TOO_NEAR = 32
     SEARCHING = 33
+    PERSON_AMBIGUOUS = 34
     GOAL_NOT_FOUND = 40
     GOAL_LOST = 41
+    LANDMARK_NOT_FOUND = 42
     DEADMAN_RELEASED = 50
     OBSTACLE = 51
     NO_PROGRESS = 52
@@ -92,6 +94,8 @@ _TEXTS = {
     Reason.PERSON_LOST: "the person is lost",
     Reason.PERSON_TOO_NEAR: "the person is too near",
     Reason.SEARCHING: "looking for the person or place",
+    Reason.PERSON_AMBIGUOUS: "two people fit the instruction equally",
+    Reason.LANDMARK_NOT_FOUND: "the next landmark is not in view",
     Reason.GOAL_NOT_FOUND: "nothing in view matches the photo or route",
     Reason.GOAL_LOST: "the view no longer matches the photo or route",
     Reason.DEADMAN_RELEASED: "the deadman is not held",
@@ -100,10 +104,19 @@ _TEXTS = {
     Reason.ENDLESS_TURNING: "the robot keeps turning, and gets nowhere",
 }
 
+DOUBTS = {
+    "ambiguous": Reason.PERSON_AMBIGUOUS,
+    "looking": Reason.SEARCHING,
+    "unseen": Reason.LANDMARK_NOT_FOUND,
+}
+"""The reason for each kind of `Doubt`."""
+
+FALLING_BEHIND = "the robot is falling behind its person"
+
 
 def describe(task: AnyTask) -> str:
     """A task in a few words."""
-    if isinstance(task, Task):
+    if not isinstance(task, PhotoTask):
         return task.instruction
     count = len(task.photos)
     return "drive to the photo" if count == 1 else f"repeat a route of {count} keyframes"

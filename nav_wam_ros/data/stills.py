@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 from nav_wam_ros.core.geometry import Array, compose, relative
-from nav_wam_ros.core.plan import Directions
 from nav_wam_ros.core.projection import Projection
 from nav_wam_ros.data.dataset import Thing, write_clip
 from nav_wam_ros.data.ticks import Tick, film
@@ -19,10 +18,10 @@ _FRAMES = Projection(width=1024)
 
 
 def record_stills(folder: Path, assets: Path | None, seed: int) -> None:
-    """Write the clip of episode `seed`, if it is missing: the start of each leg, and other ticks."""
+    """Write the clip of episode `seed`, if missing: the start of each leg, and other ticks."""
     if (path := folder / f"{seed:09}-0.npz").exists():
         return
-    practice = LegPractice(seed)
+    practice = LegPractice(seed, turn_share=0.0)
     rng, episode, marks = practice.rng, practice.episode, practice.marks
     ticks, legs, origins, arrivals, veer = [], [], [], [], 0.0
     while not practice.done:
@@ -48,9 +47,10 @@ def record_stills(folder: Path, assets: Path | None, seed: int) -> None:
         x, y, _ = relative(camera, np.array(points)).T
         return np.stack([np.arctan2(y, x), np.hypot(x, y)], axis=1)
 
-    task = Directions(episode.instruction, episode.camera_height, episode.max_speed)
     with open_camera(episode, assets, _FRAMES.width) as camera:
-        clip = film(camera, [ticks[index] for index in chosen], f"legs-{seed}", task, _FRAMES)
+        clip = film(
+            camera, [ticks[index] for index in chosen], f"legs-{seed}", practice.task, _FRAMES
+        )
     labelled = replace(
         clip,
         things=tuple(Thing(mark.index, mark.kind, mark.colour) for mark in marks),

@@ -7,7 +7,7 @@ import numpy as np
 
 from nav_wam_ros.camera.images import encode_jpeg
 from nav_wam_ros.core.controller import Velocity
-from nav_wam_ros.core.geometry import Array, relative
+from nav_wam_ros.core.geometry import Array
 from nav_wam_ros.core.plan import AnyTask
 from nav_wam_ros.core.projection import Projection
 from nav_wam_ros.data.dataset import Clip
@@ -35,8 +35,7 @@ class Tick(NamedTuple):
         """The present tick, on which the expert plans `waypoints`."""
         sim = robot.sim
         states, camera = sim.people, sim.camera_pose
-        x, y, _ = relative(camera, np.reshape([(one.x, one.y, 0.0) for one in states], (-1, 3))).T
-        people = np.stack([np.arctan2(y, x), np.hypot(x, y)], axis=1)
+        people = robot.people()
         return cls(states, camera, sim.pose, robot.command, waypoints, sim.ranges(_RAYS), people)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from nav_wam_ros.core.executor import Goal
 from nav_wam_ros.core.geometry import Array, compose, relative, wrap_angle
-from nav_wam_ros.core.plan import AnyTask, Place, Plan, Target, Task
+from nav_wam_ros.core.plan import AnyTask, PhotoTask, Place, Plan, Target, Task
 from nav_wam_ros.core.status import Reason, describe
 
 Colour = tuple[int, int, int]
@@ -42,7 +42,7 @@ class Annotation:
     @property
     def caption(self) -> str:
         """The task in words, with the keyframe (counted from 0) that a route has reached."""
-        if isinstance(self.target, Place) and not isinstance(self.task, Task):
+        if isinstance(self.target, Place) and isinstance(self.task, PhotoTask):
             last = len(self.task.photos) - 1
             if last:
                 return f"route: at keyframe {self.target.keyframe}, the last is {last}"
@@ -54,6 +54,7 @@ class Annotation:
         following = isinstance(task, Task)
         if plan.target is None:
             note = "nobody in view fits" if following else Reason.GOAL_NOT_FOUND.text
+            note = plan.doubt.text if plan.doubt else note
             return cls(task, ChunkState.STOPPED, np.empty((0, 3)), None, note)
         there = "at the following distance" if following else "arrived"
         return cls(task, ChunkState.NEW, plan.waypoints, plan.target, there if plan.arrived else "")
@@ -74,7 +75,8 @@ class Annotation:
             if isinstance(target, Place):
                 target = replace(target, heading=wrap_angle(float(yaw)))
         arrived = gate.arrived and not isinstance(gate.task, Task)
-        return cls(gate.task, state, waypoints, target, "arrived" if arrived else reason.text)
+        note = gate.explain(reason) or "falling behind" * goal.lag.behind
+        return cls(gate.task, state, waypoints, target, "arrived" if arrived else note)
 
 
 def target_pose(target: Target) -> Array:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from nav_wam_ros.core.geometry import Array, compose
-from nav_wam_ros.core.plan import Place, Target
+from nav_wam_ros.core.plan import Landmark, Place, Target
 from nav_wam_ros.core.projection import VIEWS, Pixels, Projection, Strip, bearing_column
 from nav_wam_ros.drawing import pen
 from nav_wam_ros.drawing.annotation import TARGET_COLOUR, Annotation, Colour, target_pose
@@ -24,6 +24,17 @@ def draw_overlay(strip: Strip, annotation: Annotation) -> Pixels:
     unit = strip.projection.width / 1024
     if isinstance(annotation.target, Place):
         _draw_place(image, strip.projection, annotation.target, annotation, unit)
+    elif isinstance(annotation.target, Landmark):
+        mark = annotation.target
+        words = f"{mark.leg + 1} of {mark.legs}: {mark.name or 'turn'}, {mark.distance:.1f} m"
+        _draw_pin(
+            image,
+            strip.projection,
+            mark,
+            annotation,
+            pen.shorten(words, 11 * unit, 400 * unit),
+            unit,
+        )
     elif annotation.target:
         _draw_person(image, strip.projection, annotation.target, annotation, unit)
     if len(annotation.waypoints):
@@ -65,13 +76,25 @@ def _draw_place(
 ) -> None:
     """A dart on the floor where the photo was taken, under a pin, and the way that it faced."""
     height, pose = annotation.task.camera_height, target_pose(place)
-    column = bearing_column(place.bearing, projection.width)
-    horizon, floor = _rows(np.array([0.0, -height / max(place.distance, _NEAREST)]), projection)
     for colour, thickness in ((pen.INK, 4 * unit), (TARGET_COLOUR, 2 * unit)):
         _floor_line(image, projection, compose(pose, _DART)[:, :2], height, colour, thickness)
-        pen.line(image, [(column, horizon), (column, floor)], colour, thickness)
     turn = f"{abs(math.degrees(place.heading)):.0f} deg {'left' if place.heading > 0 else 'right'}"
-    words = f"{place.distance:.1f} m, facing {turn}"
+    _draw_pin(image, projection, place, annotation, f"{place.distance:.1f} m, facing {turn}", unit)
+
+
+def _draw_pin(
+    image: Pixels,
+    projection: Projection,
+    target: Target,
+    annotation: Annotation,
+    words: str,
+    unit: float,
+) -> None:
+    """A line from the floor at `target` up to the horizon, with `words` on top."""
+    column, height = bearing_column(target.bearing, projection.width), annotation.task.camera_height
+    horizon, floor = _rows(np.array([0.0, -height / max(target.distance, _NEAREST)]), projection)
+    for colour, thickness in ((pen.INK, 4 * unit), (TARGET_COLOUR, 2 * unit)):
+        pen.line(image, [(column, horizon), (column, floor)], colour, thickness)
     pen.label(image, words, column, horizon - 11 * unit, 11 * unit, TARGET_COLOUR)
 
 

@@ -41,6 +41,10 @@ class Options(ABC, Generic[AnyRecord]):
     def __post_init__(self) -> None:
         if self.assets and not self.assets.is_dir():
             raise NavWamError(f"there is no asset folder at {self.assets.resolve()}")
+        if isinstance(self.gate, float) and not (
+            0.25 <= self.gate <= 1 and self.driver == "policy"
+        ):
+            raise NavWamError(f"a random --gate is for the policy, from 0.25 to 1, not {self.gate}")
         if self.view != "all" and self.driver != "policy":
             raise NavWamError(f"--view is for the policy: the {self.driver} driver has no camera")
 

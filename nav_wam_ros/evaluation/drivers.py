@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Literal, Protocol
@@ -18,11 +18,12 @@ from nav_wam_ros.sim.driver import PlaceExpert, has_reached, straight_to
 from nav_wam_ros.sim.expert import Expert, straight_plan
 from nav_wam_ros.sim.follow import FollowEpisode
 from nav_wam_ros.sim.guide import Guide, PlaceEpisode, photo_poses
+from nav_wam_ros.sim.instruction import InstructionEpisode
 from nav_wam_ros.sim.simulation import Simulation
 
 Baseline = Literal["expert", "straight"]
-GateMode = Literal["wac", "always", "fourth"]
-"""When to replan: when WAC says so, on every tick, or on every fourth tick."""
+GateMode = Literal["wac", "always", "fourth"] | float
+"""When to replan: when WAC says so, on every tick, on every fourth, or at random at this rate."""
 
 View = Literal["all", "forward"]
 """What a policy sees: all round, or the forward 90 degrees with the rest black."""
@@ -36,6 +37,12 @@ class GatedPolicy(TickPolicy, Protocol):
     trust_chunks: bool
 
 
+def _chance(rate: float) -> float:
+    """The chance of replanning that gives `rate`, since no chunk outlasts HORIZONS."""
+    kept = np.linspace(1.0, 0.0, 201)
+    return float(1 - np.interp(rate, 1 / (kept[:, None] ** np.arange(HORIZONS)).sum(1), kept))
+
+
 @dataclass(frozen=True)
 class PolicyDriver:
     """A policy, which gets pixels and the task and nothing else."""
@@ -44,16 +51,18 @@ class PolicyDriver:
     gate: GateMode
     instruction: str
     look: Callable[[Simulation], Strip]
+    rng: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
 
     def start(self, task: AnyTask) -> None:
         """Forget the last episode."""
-        self.policy.trust_chunks = self.gate == "fourth"
+        self.policy.trust_chunks = self.gate not in ("wac", "always")
         self.policy.start(task)
 
     def answer(self, sim: Simulation, horizon: int, pending: Velocity) -> tuple[Answer, Strip]:
         """The answer for the present tick, and the image that it is about."""
         strip = self.look(sim)
-        return self.policy.tick(strip, 0 if self.gate == "always" else horizon), strip
+        drawn = isinstance(self.gate, float) and self.rng.random() < _chance(self.gate)
+        return self.policy.tick(strip, 0 if drawn or self.gate == "always" else horizon), strip
 
     def foresight(self) -> Pixels | None:
         """The views expected along the newest plan, if the policy can picture them."""
@@ -130,13 +139,15 @@ def open_driver(
                 strip.pixels[:, np.abs(column_bearings(PROJECTION.width)) > math.pi / 4] = 0
             return strip
 
-        yield PolicyDriver(who, gate, camera.instruction, look)
+        yield PolicyDriver(who, gate, camera.instruction, look, np.random.default_rng(episode.seed))
 
 
-def photos_for(
+def goal_for(
     episode: PlaceEpisode, who: GatedPolicy | Baseline, assets: Path | None = None
-) -> tuple[bytes, ...]:
-    """The goal as `who` gets it. A baseline looks at no photo, so its are empty."""
+) -> tuple[bytes, ...] | str:
+    """The photos or words that `who` gets. A baseline looks at no photo, so its are empty."""
+    if isinstance(episode, InstructionEpisode):
+        return episode.instruction
     if isinstance(who, str):
         return (b"",) * len(photo_poses(episode))
 
@@ -152,10 +163,11 @@ def _baseline(
         straight = partial(straight_plan, distance=episode.distance)
         return PrivilegedDriver(Expert(episode).plan if who == "expert" else straight, gate)
     guide, expert = Guide(episode, shortcut=who == "straight"), PlaceExpert(episode)
+    through = not isinstance(episode, InstructionEpisode)
 
     def plan(sim: Simulation, pending: Velocity) -> Array:
         if who == "straight":
             return straight_to(sim, pending, guide.goal)
-        return expert.plan(sim, pending, guide.goal, guide.passing)
+        return expert.plan(sim, pending, guide.goal, guide.passing and through)
 
     return PlaceDriver(plan, gate, guide=guide)

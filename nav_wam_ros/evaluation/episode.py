@@ -14,18 +14,21 @@ import numpy as np
 
 from nav_wam_ros.camera.photos import decode_photo
 from nav_wam_ros.core.controller import STILL
+from nav_wam_ros.core.errors import InstructionError
 from nav_wam_ros.core.executor import Executor
 from nav_wam_ros.core.geometry import Array
 from nav_wam_ros.core.lockstep import LockStep
 from nav_wam_ros.core.plan import Answer, AnyTask, PhotoTask, Place
 from nav_wam_ros.core.projection import Pixels, Strip
 from nav_wam_ros.core.settings import ExecutorSettings
+from nav_wam_ros.core.status import Reason
 from nav_wam_ros.drawing import pen
 from nav_wam_ros.drawing.annotation import Annotation
 from nav_wam_ros.drawing.foresight import draw_foresight
 from nav_wam_ros.drawing.mp4 import Mp4Writer
 from nav_wam_ros.drawing.overlay import draw_overlay
 from nav_wam_ros.drawing.top_down import draw_world
+from nav_wam_ros.evaluation.conduct import Conduct
 from nav_wam_ros.evaluation.drivers import PROJECTION, Driver
 from nav_wam_ros.sim.episode import Episode
 from nav_wam_ros.sim.follow import FollowEpisode, Sector
@@ -39,6 +42,7 @@ class EpisodeRecord(FollowResult):
     """The verdict, and how many of the driver's `answers` held new `plans`.
 
     `aborted` is the executor's reason if it gave the goal up, after which the robot stood still.
+    `distance_error` is the last distance less the asked one. The rest is as in `Conduct`.
     """
 
     seed: int
@@ -47,6 +51,10 @@ class EpisodeRecord(FollowResult):
     answers: int
     plans: int
     aborted: str | None
+    distance_error: float
+    wrong_person: bool
+    sudden_turns: int
+    caught_turns: int
 
 
 @dataclass(frozen=True)
@@ -94,7 +102,11 @@ class Trial:
         self._answer = Answer(None, None)
         self._strip: Strip | None = None
         self._misses = 0
-        driver.start(task)
+        self.conduct = Conduct()
+        try:
+            driver.start(task)
+        except InstructionError as error:
+            executor.stop(Reason.INVALID_GOAL, str(error))
 
     def tick(self) -> None:
         """Run one tick, and show it to the watcher."""
@@ -107,6 +119,8 @@ class Trial:
                 self._answer = answer
                 self.answers += 1
                 self.plans += answer.plan is not None
+                if isinstance(sim.episode, FollowEpisode):
+                    self.conduct.update(sim, answer)
                 missed = answer.target is None and sim.velocity == STILL
                 self._misses = self._misses + 1 if missed else 0
             self._loop.hold(request, self._answer)
@@ -125,9 +139,16 @@ def run_episode(
     while not score.done:
         trial.tick()
         score.update(trial.sim)
-    outcome = trial.goal.outcome
+    outcome, result, conduct = trial.goal.outcome, score.result(), trial.conduct
+    if conduct.holds_another and result.outcome != "collision":
+        result = replace(result, success=False, outcome="wrong_person")
+    person = trial.sim.people[0]
     return EpisodeRecord(
-        **asdict(score.result()),
+        **asdict(result),
+        distance_error=math.dist(trial.sim.pose[:2], (person.x, person.y)) - episode.distance,
+        wrong_person=conduct.wrong_person,
+        sudden_turns=conduct.turns,
+        caught_turns=conduct.caught,
         seed=episode.seed,
         start_sector=episode.start_sector,
         instruction=driver.instruction,

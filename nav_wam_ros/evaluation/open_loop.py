@@ -15,6 +15,7 @@ from PIL import Image
 
 from nav_wam_ros.camera.photos import encode_photo
 from nav_wam_ros.core.controller import Velocity
+from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.geometry import Array, relative
 from nav_wam_ros.core.plan import TICK, AnyTask, Foreseer, PhotoTask, TickPolicy
 from nav_wam_ros.core.projection import Pixels, unproject
@@ -52,6 +53,8 @@ class Sample:
 
 def task_of(clip: Clip, family: Family) -> AnyTask:
     """What a model of `family` is asked. Where a clip has no photo, its last frame is the goal."""
+    if clip.things:
+        raise NavWamError(f"clip {clip.route} holds stills: use nav-wam eval instruction")
     if family == "unitrack":
         return clip.following
     if isinstance(clip.task, PhotoTask):

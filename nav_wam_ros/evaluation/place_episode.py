@@ -1,4 +1,4 @@
-"""One episode of driving to a photo or along a route, through the robot's own executor."""
+"""One episode of driving to a place, by photos or words, through the robot's own executor."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -36,10 +36,11 @@ class PlaceRecord(PlaceResult):
 
 
 def run_place_episode(
-    episode: PlaceEpisode, driver: Driver, photos: Sequence[bytes], watch: Watcher | None = None
+    episode: PlaceEpisode, driver: Driver, told: Sequence[bytes] | str, watch: Watcher | None = None
 ) -> PlaceRecord:
-    """Give the robot `photos`, and run until it collides, or its goal is over and it stands."""
-    task = robot_of(episode).photo_task(photos)
+    """Run until the robot collides, or its goal is over and it stands."""
+    robot = robot_of(episode)
+    task = robot.directions(told) if isinstance(told, str) else robot.photo_task(told)
     trial = Trial(episode, driver, task, watch, episode.duration, _SEARCHES)
     sim, goal, score = trial.sim, trial.goal, PlaceScore(episode)
     while not sim.collided and (goal.outcome is None or sim.velocity != STILL):

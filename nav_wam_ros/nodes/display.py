@@ -13,7 +13,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from nav_wam_ros.camera.photos import decode_photo
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.geometry import compose
-from nav_wam_ros.core.plan import Place
+from nav_wam_ros.core.plan import Landmark, Place
 from nav_wam_ros.core.projection import Projection, Strip, shrink
 from nav_wam_ros.drawing.annotation import TARGET_COLOUR, Annotation, Colour, target_pose
 from nav_wam_ros.drawing.foresight import draw_foresight
@@ -65,6 +65,8 @@ def draw_markers(robot: PoseStamped, annotation: Annotation | None) -> MarkerArr
         spot = pose_message(compose(pose, target_pose(target)))
         if isinstance(target, Place):
             mark = marker("target", Marker.ARROW, TARGET_COLOUR, 0.6, 0.15, 0.15)
+        elif isinstance(target, Landmark):
+            mark = marker("target", Marker.SPHERE, TARGET_COLOUR, 0.3, 0.3, 0.3)
         else:
             across, spot.position.z = 2 * PERSON_RADIUS, _PERSON_HEIGHT / 2
             mark = marker("target", Marker.CYLINDER, TARGET_COLOUR, across, across, _PERSON_HEIGHT)

@@ -16,7 +16,7 @@ from nav_wam_ros.core.gate import Request
 from nav_wam_ros.core.geometry import Array
 from nav_wam_ros.core.plan import TICK, Answer
 from nav_wam_ros.core.settings import ExecutorSettings
-from nav_wam_ros.core.status import Reason, State
+from nav_wam_ros.core.status import FALLING_BEHIND, Reason, State
 from nav_wam_ros.msg import Capture, Pace, Reply, Views
 from nav_wam_ros.nodes.base import Base, subscribe_emergency_stop
 from nav_wam_ros.nodes.goal_server import GoalServer
@@ -44,6 +44,7 @@ class Driver(ABC):
         self.node, self.source = node, source
         self.robot, self.link = node.settings(RobotSettings), node.settings(LinkSettings)
         self.first_goal: dict[str, str] = {}
+        self._behind = False
         obeyed = (source.live or source.simulated) and not self.robot.preview
         self.core = Executor(node.settings(ExecutorSettings), obeyed)
         self.command = Command(STILL, State.IDLE, Reason.NONE)
@@ -127,7 +128,8 @@ class Driver(ABC):
 
     def _on_reply(self, request: Request, views: Views | None, reply: Reply) -> None:
         if reply.error:
-            self.core.on_failure(request, reply.error)
+            reason = Reason.INVALID_GOAL if reply.refused else Reason.INFERENCE_FAILED
+            self.core.on_failure(request, reply.error, reason)
         if views:
             self.reporter.note_answer(request, views, reply.foresight)
         self.take_answer(request, read_answer(reply), reply.basis)
@@ -142,10 +144,15 @@ class Driver(ABC):
         # A graph that discovery found too late gives way, unless it is the one with a robot.
         if not (self.source.live or self.node.done) and self._server.has_rival:
             raise NavWamError(Reason.SECOND_SERVER.text)
-        self._server.offer_first_goal({} if self.link.restarted else self.first_goal)
-        words = _HANDING_OVER if self._handing_over else self.command.reason.text
+        self._server.offer_first_goal(
+            {} if self.link.restarted else self.first_goal, self.link.directions
+        )
+        words = _HANDING_OVER if self._handing_over else self.core.explain(self.command.reason)
         self._server.publish_feedback(self.command.state, words)
         self.reporter.publish_status(self.command, self._header())
+        was_behind, self._behind = self._behind, bool(self.core.goal and self.core.goal.lag.behind)
+        if self._behind and not was_behind:
+            self.node.get_logger().warning(FALLING_BEHIND)
 
     def _close(self) -> None:
         self._server.close()
@@ -161,5 +168,5 @@ class Driver(ABC):
 
     def _log(self, command: Command) -> None:
         if command.state is not State.IDLE and not self._handing_over:
-            because = f": {command.reason.text}" if command.reason else ""
+            because = f": {self.core.explain(command.reason)}" if command.reason else ""
             self.node.get_logger().info(command.state.value + because)

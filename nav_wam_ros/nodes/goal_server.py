@@ -15,7 +15,7 @@ from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.executor import Executor, Goal
 from nav_wam_ros.core.plan import AnyTask
 from nav_wam_ros.core.status import GoalRefusedError, Outcome, Reason, State, describe
-from nav_wam_ros.nodes.actions import ACTIONS, FOLLOW, PHOTO, Action
+from nav_wam_ros.nodes.actions import ACTIONS, DIRECTIONS, FOLLOW, PHOTO, Action
 from nav_wam_ros.nodes.process import GraphNode
 from nav_wam_ros.nodes.worker import Worker
 
@@ -67,9 +67,9 @@ class GoalServer:
         """Whether another server of one of the actions has been discovered."""
         return any(_count_servers(self._node, action) > 1 for action in ACTIONS)
 
-    def offer_first_goal(self, fields: dict[str, str]) -> None:
+    def offer_first_goal(self, fields: dict[str, str], directions: bool) -> None:
         """Send the start-up goal as any client would, once, unless another goal came first."""
-        action = FOLLOW if "instruction" in fields else PHOTO
+        action = PHOTO if "instruction" not in fields else DIRECTIONS if directions else FOLLOW
         if fields and not self._asked and self._clients[action].server_is_ready():
             self._asked = True
             self._clients[action].send_goal_async(action.kind.Goal(**fields))
@@ -88,7 +88,7 @@ class GoalServer:
                 state=(state if goal else State.STARTING).value,
                 stop_reason=stop_reason if goal else _READING,
                 elapsed=goal.elapsed(self._now()) if goal else 0.0,
-                **ticket.action.progress(goal.gate if goal else None),
+                **ticket.action.progress(goal),
             )
             ticket.handle.publish_feedback(feedback)
 

@@ -47,6 +47,8 @@ RESTARTS = 5
 IMAGE_GOAL_DEFAULTS = {"model": DEFAULT_MODELS["uninav"], "scene": "image_goal", "seed": "5"}
 """Seed 5 is a drive of 3.6 m that the shipped model manages. It fails at seed 0."""
 
+INSTRUCTION_DEFAULTS = {"scene": "instruction"}
+
 LIVE_DEFAULTS = {"max_speed": "0.5"}
 
 RECORDED_DEFAULTS = {"sensor_timeout": "2", "plan_timeout": "2", "fault_timeout": "20"}
@@ -69,6 +71,11 @@ def image_goal_nav(texts: Mapping[str, str], demo: DemoSettings | None = None) -
     return _robot_graph("image_goal_nav", texts, demo, IMAGE_GOAL_DEFAULTS)
 
 
+def instruction_nav(texts: Mapping[str, str], demo: DemoSettings | None = None) -> list[Process]:
+    """The graph whose `instruction` is a route. A simulated scene's own is obeyed at once."""
+    return _robot_graph("instruction_nav", texts, demo, INSTRUCTION_DEFAULTS)
+
+
 def _robot_graph(
     name: str, given: Mapping[str, str], demo: DemoSettings | None, own: Mapping[str, str] = {}
 ) -> list[Process]:
@@ -84,9 +91,10 @@ def _robot_graph(
     executor = parse_settings(ExecutorSettings, texts)
     handset, scan = parse_settings(HandsetSettings, texts), parse_settings(ScanSettings, texts)
     topics, bitrate = parse_settings(TopicSettings, texts), parse_settings(BitrateSettings, texts)
+    directions = name == "instruction_nav"
     if "instruction" in texts:
-        executor.task(robot.instruction)
-    _check_files(robot, makes_goal_file=source.simulated and not scene.has_people)
+        (executor.directions if directions else executor.task)(robot.instruction)
+    _check_files(robot, makes_goal_file=source.simulated and scene.scene == "image_goal")
     if source.simulated:
         executor = _fit_to_scene(executor, scene)
     else:
@@ -99,9 +107,13 @@ def _robot_graph(
     link = LinkSettings(
         server=QUERIES if local else graph.server,
         expected_model=fingerprint(model.model) if "model" in given and not local else "",
+        directions=directions,
+    )
+    told = (
+        scene.scene == "instruction" if directions else name == "follow_person" and scene.has_people
     )
     simulator = SimulatorSettings(
-        send_goal=bool(demo) or (name == "follow_person" and scene.has_people),
+        send_goal=bool(demo) or told,
         stamped=robot.enable_stamped_cmd_vel,
     )
     # Only an executor that was told to use a remote server leaves this machine in a simulation.
@@ -121,7 +133,9 @@ def _robot_graph(
         node_process("display", launch, remaps),
     ]
     if graph.rviz:
-        processes.append(rviz_process(name, launch, remaps, source.simulated))
+        processes.append(
+            rviz_process("follow_person" if directions else name, launch, remaps, source.simulated)
+        )
     if local:
         locate_model(model.model)
         processes.append(node_process("inference", launch, remaps, model).under(shared_cores()))
@@ -195,6 +209,7 @@ _ROBOT_GROUPS = (
 GRAPHS = {
     "follow_person": Graph(_ROBOT_GROUPS, follow_person),
     "image_goal_nav": Graph(_ROBOT_GROUPS, image_goal_nav, IMAGE_GOAL_DEFAULTS),
+    "instruction_nav": Graph(_ROBOT_GROUPS, instruction_nav, INSTRUCTION_DEFAULTS),
     "inference_server": Graph((ModelSettings, ServerSettings, LaunchSettings), inference_server),
 }
 

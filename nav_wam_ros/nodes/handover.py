@@ -1,11 +1,11 @@
 """A task on its way to the inference node. A route goes in parts, so that no message is large."""
 
 from nav_wam_ros.core.errors import NavWamError
-from nav_wam_ros.core.plan import MAX_KEYFRAMES, AnyTask, Task
+from nav_wam_ros.core.plan import MAX_KEYFRAMES, AnyTask, Directions, Task
 from nav_wam_ros.nodes.messages import jpeg_message
 from nav_wam_ros.srv import Prepare
 
-PROTOCOL = 2
+PROTOCOL = 3
 """Changes with the meaning of Prepare, Query and Reply, and with the length of a tick."""
 
 PART_BYTES = 1_000_000
@@ -20,6 +20,9 @@ def prepare_message(task: AnyTask, offset: int = 0) -> Prepare.Request:
     request = Prepare.Request(camera_height=task.camera_height, max_speed=task.max_speed)
     if isinstance(task, Task):
         request.instruction, request.distance = task.instruction, task.distance
+        return request
+    if isinstance(task, Directions):
+        request.instruction, request.directions = task.instruction, True
         return request
     request.photo_count, request.offset, size = len(task.photos), offset, 0
     for photo in task.photos[offset:]:

@@ -14,9 +14,20 @@ from nav_wam_ros.camera.images import decode_jpeg, encode_jpeg, open_image
 from nav_wam_ros.core.controller import Velocity
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.geometry import Array, quaternion_yaw
-from nav_wam_ros.core.plan import Answer, PhotoTask, Place, Plan, Target, Task
+from nav_wam_ros.core.plan import (
+    Answer,
+    AnyTask,
+    Directions,
+    Doubt,
+    Landmark,
+    PhotoTask,
+    Place,
+    Plan,
+    Target,
+    Task,
+)
 from nav_wam_ros.core.projection import Pixels, Projection, Strip
-from nav_wam_ros.core.status import describe
+from nav_wam_ros.core.status import DOUBTS, describe
 from nav_wam_ros.drawing.annotation import Annotation, ChunkState
 
 ODOMETRY_FRAME = "odom"
@@ -24,6 +35,8 @@ ODOMETRY_FRAME = "odom"
 
 MAX_VIEWS_BYTES = 2_000_000
 MAX_FORESIGHT_BYTES = 1_000_000
+
+_LONGEST_TEXT = 400
 
 
 def seconds(stamp: Time) -> float:
@@ -116,6 +129,8 @@ def target_message(target: Target | None) -> msg.Target:
     if isinstance(target, Place):
         message.is_place = True
         message.heading, message.keyframe = float(target.heading), int(target.keyframe)
+    if isinstance(target, Landmark):
+        message.name, message.leg, message.legs = target.name, target.leg, target.legs
     return message
 
 
@@ -124,6 +139,8 @@ def read_target(target: msg.Target) -> Target | None:
     if not target.found:
         return None
     seen = target.bearing, target.distance, target.confidence
+    if target.legs:
+        return Landmark(*seen, target.name[:_LONGEST_TEXT], target.leg, target.legs)
     return Place(*seen, target.heading, target.keyframe) if target.is_place else Target(*seen)
 
 
@@ -137,13 +154,17 @@ def answer_message(answer: Answer) -> msg.Reply:
     if answer.plan:
         response.replanned, response.arrived = True, bool(answer.plan.arrived)
         response.waypoints = _flat(answer.plan.waypoints)
+        if doubt := answer.plan.doubt:
+            response.doubt_kind, response.doubt = doubt.kind, doubt.text
     return response
 
 
 def read_answer(response: msg.Reply) -> Answer:
     """The inverse of `answer_message`."""
     target = read_target(response.target)
-    plan = Plan(_poses(response.waypoints), target, response.arrived)
+    known = response.doubt_kind in DOUBTS
+    doubt = Doubt(response.doubt_kind, response.doubt[:_LONGEST_TEXT]) if known else None
+    plan = Plan(_poses(response.waypoints), target, response.arrived, doubt=doubt)
     return Answer(
         plan if response.replanned else None, target, response.discrepancy, response.threshold
     )
@@ -154,6 +175,7 @@ def sight_message(annotation: Annotation) -> msg.Sight:
     task = annotation.task
     return msg.Sight(
         instruction=describe(task),
+        directions=isinstance(task, Directions),
         photo_count=len(task.photos) if isinstance(task, PhotoTask) else 0,
         camera_height=task.camera_height,
         chunk_state=annotation.state.value,
@@ -167,10 +189,14 @@ def read_annotation(sight: msg.Sight) -> Annotation | None:
     """The inverse of `sight_message`, or None for a bare image. Its photos are empty."""
     if not sight.instruction:
         return None
+    task: AnyTask
+    if sight.photo_count:
+        task = PhotoTask((b"",) * sight.photo_count, sight.camera_height)
+    else:
+        kind = Directions if sight.directions else Task
+        task = kind(sight.instruction, camera_height=sight.camera_height)
     return Annotation(
-        PhotoTask((b"",) * sight.photo_count, sight.camera_height)
-        if sight.photo_count
-        else Task(sight.instruction, camera_height=sight.camera_height),
+        task,
         ChunkState(sight.chunk_state),
         _poses(sight.waypoints),
         read_target(sight.target),

@@ -13,7 +13,7 @@ from nav_wam_ros.core.executor import Command, Executor
 from nav_wam_ros.core.gate import Chunk, Request
 from nav_wam_ros.core.geometry import Array
 from nav_wam_ros.core.plan import PhotoTask
-from nav_wam_ros.core.status import Reason, State, describe
+from nav_wam_ros.core.status import FALLING_BEHIND, Reason, State, describe
 from nav_wam_ros.drawing.annotation import Annotation
 from nav_wam_ros.msg import Foresight, Sight, Status, Views
 from nav_wam_ros.nodes.diagnostics import ERROR, OK, WARN, Diagnosis
@@ -56,9 +56,10 @@ class Reporter:
             header=header,
             state=command.state.value,
             stop_code=int(command.reason),
-            stop_reason=command.reason.text,
+            stop_reason=self._core.explain(command.reason),
             instruction=describe(gate.task) if gate else "",
             target=target_message(answer.target if answer else None),
+            falling_behind=bool(self._core.goal and self._core.goal.lag.behind),
             replanned=bool(answer and answer.plan),
             horizon=gate.horizon if gate else 0,
             wac_discrepancy=answer.discrepancy if answer else math.nan,
@@ -84,6 +85,8 @@ class Reporter:
         idle = command.state is State.IDLE
         if command.reason not in _ORDINARY_ENDS:
             return Diagnosis(ERROR if idle else WARN, status.stop_reason, values)
+        if status.falling_behind:
+            return Diagnosis(WARN, FALLING_BEHIND, values)
         if idle and troubles:
             return Diagnosis(
                 ERROR if Reason.WRONG_COMMAND_TYPE in faults else WARN, values["faults"], values

@@ -11,9 +11,9 @@ from dataclasses import dataclass, field
 
 from rclpy.publisher import Publisher
 
-from nav_wam_ros.core.errors import NavWamError
+from nav_wam_ros.core.errors import InstructionError, NavWamError
 from nav_wam_ros.core.gate import horizon_of, is_sound
-from nav_wam_ros.core.plan import AnyTask, Foreseer, PhotoTask, Task, TickPolicy
+from nav_wam_ros.core.plan import AnyTask, Directions, Foreseer, PhotoTask, Task, TickPolicy
 from nav_wam_ros.msg import Query, Reply
 from nav_wam_ros.nodes.foresight import ForesightPainter
 from nav_wam_ros.nodes.handover import read_photos
@@ -135,7 +135,9 @@ class Session:
         photos, robot = read_photos(request), (request.camera_height, request.max_speed)
         if request.offset == len(job.photos):
             job.photos += photos
-        if not request.photo_count:
+        if request.directions and not request.photo_count:
+            job.task = Directions(request.instruction, *robot)
+        elif not request.photo_count:
             job.task = Task(request.instruction, request.distance, *robot)
         elif len(job.photos) == request.photo_count:
             job.task = PhotoTask(tuple(job.photos), *robot)
@@ -144,7 +146,12 @@ class Session:
         if job is not self._job:
             return
         # Whatever one robot's image does, as in running out of memory, ends only its own goal.
-        if error := work.exception():
+        if isinstance(error := work.exception(), InstructionError):
+            self.replies.publish(
+                Reply(job=job.id, number=query.number, error=str(error), refused=True)
+            )
+            return
+        if error:
             known = isinstance(error, NavWamError)
             self._fail(job, query, str(error) if known else f"{type(error).__name__}: {error}")
             return

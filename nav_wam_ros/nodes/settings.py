@@ -13,6 +13,7 @@ from nav_wam_ros.policies.locate import Family
 if TYPE_CHECKING:
     from nav_wam_ros.sim.follow import FollowEpisode
     from nav_wam_ros.sim.image_goal import ImageGoalEpisode
+    from nav_wam_ros.sim.instruction import InstructionEpisode
 
 DEFAULT_MODELS: dict[Family, str] = {"unitrack": "unitrack-edge", "uninav": "uninav-edge"}
 
@@ -62,7 +63,7 @@ class SourceSettings(Settings):
 class RobotSettings(Settings):
     """How the executor is connected, and its first goal."""
 
-    instruction: str = setting("", "A person to follow at start-up")
+    instruction: str = setting("", "At start-up: whom to follow or, in instruction_nav, the way")
     image_path: str = setting("", "A photo to drive to at start-up")
     route_path: str = setting("", "A route to repeat at start-up")
     preview: bool = setting(False, "Send the commands to preview/cmd_vel")
@@ -87,6 +88,7 @@ class LinkSettings(Settings):
     server: str = setting("", "The inference node's name; by default the nearest inference/tick")
     expected_model: str = setting("", "The fingerprint of a model that it must have")
     restarted: bool = setting(False, "This executor replaces one that was killed")
+    directions: bool = setting(False, "An instruction at start-up is a route, and not a person")
 
 
 @dataclass(frozen=True)
@@ -126,7 +128,9 @@ class SceneSettings(Settings):
     """The simulated episode, which is of the benchmark's test split."""
 
     seed: int = setting(0, "The simulated episode", (0, 2**31 - 1))
-    scene: str = setting("single", "What is simulated", choices=("single", "crowd", "image_goal"))
+    scene: str = setting(
+        "single", "What is simulated", choices=("single", "crowd", "image_goal", "instruction")
+    )
     assets: str = setting("", "A folder of avatars, backdrops and textures for the simulator")
 
     def __post_init__(self) -> None:
@@ -142,14 +146,17 @@ class SceneSettings(Settings):
     @property
     def has_people(self) -> bool:
         """Whether it is a scene of following."""
-        return self.scene != "image_goal"
+        return self.scene in ("single", "crowd")
 
-    def episode(self) -> "FollowEpisode | ImageGoalEpisode":
+    def episode(self) -> "FollowEpisode | ImageGoalEpisode | InstructionEpisode":
         """The episode. Only this needs the simulator's dependencies."""
         from nav_wam_ros.sim.follow import follow_episode
         from nav_wam_ros.sim.image_goal import image_goal_episode
+        from nav_wam_ros.sim.instruction import instruction_episode
 
-        if not self.has_people:
+        if self.scene == "instruction":
+            return instruction_episode(self.seed, "test")
+        if self.scene == "image_goal":
             return image_goal_episode(self.seed, "test")
         return follow_episode(self.seed, "test", "crowd" if self.scene == "crowd" else "single")
 

@@ -40,6 +40,7 @@ from nav_wam_ros.nodes.settings import (
 )
 from nav_wam_ros.sim.goal_photos import open_camera
 from nav_wam_ros.sim.image_goal import ImageGoalEpisode
+from nav_wam_ros.sim.instruction import InstructionEpisode
 from nav_wam_ros.sim.place_score import ending_of, judge
 from nav_wam_ros.sim.score import FollowScore
 from nav_wam_ros.sim.simulation import Simulation
@@ -63,16 +64,20 @@ class SimulatorNode(GraphNode):
         self._goal_pose, photo = scene_goal(episode, self._camera)
         path = self._offer_photo(photo, scene)
         self._capture = Capture(deserted=not scene.has_people)
-        self._words = self._camera.instruction or describe(PhotoTask((photo,)))
-        if scene.has_people:
-            self.get_logger().info(f"the scene's instruction: {self._words}")
+        words = (
+            episode.instruction
+            if isinstance(episode, InstructionEpisode)
+            else self._camera.instruction
+        )
+        self._words = words or describe(PhotoTask((photo,)))
+        if words:
+            self.get_logger().info(f"the scene's instruction: {words}")
         if settings.send_goal:
-            self._capture.instruction = self._camera.instruction
-            self._capture.image_path = "" if scene.has_people else str(path)
+            self._capture.instruction, self._capture.image_path = words, "" if words else str(path)
         self._replay = None
         if self._demo.video:
             video = resources.enter_context(Mp4Writer(Path(self._demo.video)))
-            self._replay = Replay(episode, Film(video, () if scene.has_people else (photo,)))
+            self._replay = Replay(episode, Film(video, () if words else (photo,)))
             self.create_subscription(Sight, SIGHT, self._replay.add, 10)
             # Foresight is made only while this topic has a subscriber.
             self.create_subscription(Image, "foresight", lambda _: None, 1, raw=True)
@@ -96,7 +101,7 @@ class SimulatorNode(GraphNode):
         self.create_publisher(CompressedImage, "sim/goal_image", LATEST).publish(
             messages.jpeg_message(photo)
         )
-        here = not (scene.has_people or self._demo.report)
+        here = scene.scene == "image_goal" and not self._demo.report
         path = save_goal(photo, f"{scene.scene}-{scene.seed}", here)
         self.get_logger().info(f"the scene's goal photo: {path}")
         if here and path.name != GOAL_FILE.name:
@@ -124,7 +129,7 @@ class SimulatorNode(GraphNode):
             command = self._joystick.velocity
             if last.playing and not last.following:
                 self._log_errors()
-            if last.playing or pace.stop_code == Reason.INFERENCE_FAILED:
+            if last.playing or pace.stop_code in (Reason.INFERENCE_FAILED, Reason.INVALID_GOAL):
                 self._report_end(Reason(pace.stop_code))
         moves = pace.playing or command != STILL or self._sim.velocity != STILL
         if (self._score.done or self._sim.collided) and not pace.playing:
@@ -153,6 +158,10 @@ class SimulatorNode(GraphNode):
             self.get_logger().info(f"{self._sim.time:.0f} s of {self._episode.duration:.0f}")
 
     def _log_errors(self) -> None:
+        if isinstance(self._episode, InstructionEpisode):
+            gap = math.dist(self._sim.pose[:2], self._episode.goal[:2])
+            self.get_logger().info(f"the robot is {gap:.2f} m from where the scene's route ends")
+            return
         x, y, yaw = (self._sim.pose - self._goal_pose).tolist()
         self.get_logger().info(
             f"the robot is {math.hypot(x, y):.2f} m and {abs(math.degrees(wrap_angle(yaw))):.0f} "
@@ -160,7 +169,7 @@ class SimulatorNode(GraphNode):
         )
 
     def _report_end(self, reason: Reason) -> None:
-        if isinstance(self._episode, ImageGoalEpisode):
+        if isinstance(self._episode, ImageGoalEpisode | InstructionEpisode):
             self._report(judge(self._episode, self._sim, ending_of(reason)), reason.text or None)
         else:
             self._report("aborted", reason.text)

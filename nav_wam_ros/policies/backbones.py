@@ -120,6 +120,18 @@ class LanguageModel:
         embeddings: Tensor = self._model.get_input_embeddings()(ids.to(self._runtime.device))
         return embeddings.float()
 
+    @torch.no_grad()
+    def states(self, texts: list[str], places: list[list[int]]) -> list[Tensor]:
+        """For each text, the states (N, C) of the tokens that hold its characters at `places`."""
+        coded = self._tokenizer(texts, split_special_tokens=True)
+        ids = [torch.tensor(one) for one in coded.input_ids]
+        padded = torch.nn.utils.rnn.pad_sequence(ids, batch_first=True).to(self._runtime.device)
+        states = self._model(padded, use_cache=False)[0].float()
+        return [
+            states[row, [coded.char_to_token(row, place) or 0 for place in own]]
+            for row, own in enumerate(places)
+        ]
+
     def __call__(self, texts: list[Tensor], tokens: Tensor) -> Tensor:
         """Read each embedded text and then its `tokens` (B, N, C); the last state, (B, C)."""
         sequences = [torch.cat(pair) for pair in zip(texts, tokens, strict=True)]

@@ -19,8 +19,9 @@ from nav_wam_ros.policies.locate import (
     checkpoint_format,
     model_family,
 )
+from nav_wam_ros.policies.unitrack import migration
 
-FORMAT_VERSION = 1
+FORMAT_VERSIONS: dict[Family, int] = {"unitrack": 2, "uninav": 1}
 
 Config = TypeVar("Config", bound=Settings)
 
@@ -56,20 +57,21 @@ def save_checkpoint(network: Network, folder: Path) -> None:
     with replacing(folder / WEIGHTS_FILE) as file:
         file.write_bytes(save({name: value.cpu() for name, value in network.state_dict().items()}))
         (folder / CONFIG_FILE).unlink(missing_ok=True)
-    name = checkpoint_format(network.family)
-    document = {"format": name, "version": FORMAT_VERSION, "config": asdict(network.config)}
+    name, version = checkpoint_format(network.family), FORMAT_VERSIONS[network.family]
+    document = {"format": name, "version": version, "config": asdict(network.config)}
     write_json(folder / CONFIG_FILE, document)
 
 
 def load_checkpoint(folder: Path, kind: type[Config], build: Callable[[Config], Built]) -> Built:
     """The network in `folder`. Every weight must be there, and fit."""
-    document = read_versioned(
-        folder / CONFIG_FILE, checkpoint_format(model_family(folder)), FORMAT_VERSION
-    )
-    network = build(parse_config(kind, document.get("config"), folder / CONFIG_FILE))
+    family, file = model_family(folder), folder / CONFIG_FILE
+    document = read_versioned(file, checkpoint_format(family), FORMAT_VERSIONS[family])
+    values, old = document.get("config"), (family, document["version"]) == ("unitrack", 1)
+    network = build(parse_config(kind, migration.config(values) if old else values, file))
     try:
-        network.load_state_dict(load_file(folder / WEIGHTS_FILE))
-    except (SafetensorError, RuntimeError) as error:
+        weights = load_file(folder / WEIGHTS_FILE)
+        network.load_state_dict(migration.weights(weights, network) if old else weights)
+    except (SafetensorError, RuntimeError, KeyError) as error:
         reason = " ".join(str(error).split())[:200]
         raise NavWamError(f"cannot load {folder / WEIGHTS_FILE}: {reason}") from error
     return network.eval()

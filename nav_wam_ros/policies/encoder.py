@@ -106,20 +106,16 @@ class Encoder:
         """The SigLIP model."""
         return Siglip(self._config.siglip, self._runtime)
 
-    def __call__(self, strip: Strip, zoom: int = 1, columns: range | None = None) -> Tensor:
-        """Features (rows, columns, C) of patches of 10° / `zoom`, all round or at `columns`."""
-        rows, around = self._config.rows * zoom, COLUMNS * zoom
-
-        top, side = self._config.top, self._config.view_size
+    def __call__(self, strip: Strip, zoom: int = 1, part: range | None = None) -> Tensor:
+        """Features (rows, columns, C) of patches of 10° / `zoom`, in all rows or in `part`."""
+        part = part or range(self._config.rows * zoom)
+        rows, around, side = len(part), COLUMNS * zoom, self._config.view_size
+        top = self._config.top - part.start * PATCH_DEGREES / zoom
 
         def encode(backbone: Callable[[Pixels], Tensor], patch: int) -> Tensor:
-            if side and columns is None and zoom == 1:
+            if side and zoom == 1:
                 return _ring(backbone(_views(strip, top, rows, side // patch * patch)), rows)
-            pixels = band(strip, top, rows * patch, around * patch)
-            if columns is not None:
-                wanted = np.arange(columns.start * patch, columns.stop * patch)
-                pixels = pixels.take(wanted, axis=1, mode="wrap")
-            return backbone(pixels[None])[0]
+            return backbone(band(strip, top, rows * patch, around * patch)[None])[0]
 
         parts = [encode(self._dino, self._dino.patch)]
         if self._config.siglip_features:

@@ -39,7 +39,7 @@ class Scene(NamedTuple):
         return torch.where(self.presence > 0, distance, MAX_RANGE)
 
 
-def _cells(patches: Tensor) -> Tensor:
+def cells(patches: Tensor) -> Tensor:
     """(B, rows, columns, CELLS²) to (B, rows x CELLS, columns x CELLS)."""
     return F.pixel_shuffle(patches.permute(0, 3, 1, 2), CELLS)[:, 0]
 
@@ -60,13 +60,13 @@ class SceneHead(nn.Module):
 
     def people(self, features: Tensor) -> Tensor:
         """The person logit of each cell, for features (B, rows, columns, C) at any zoom."""
-        return _cells(self.person(features))
+        return cells(self.person(features))
 
     def forward(self, features: Tensor, camera_height: Tensor) -> Scene:
         """`features` is (B, rows, COLUMNS, C), and `camera_height` (B,) is in metres."""
         person = self.people(features)
         patches = self.patch(features)
-        floor = _cells(patches[..., : CELLS**2])
+        floor = cells(patches[..., : CELLS**2])
         profiles = torch.cat([person.detach(), floor], dim=1).sigmoid().transpose(1, 2)
 
         log_height = camera_height.log()[:, None]

@@ -97,14 +97,15 @@ class Wording:
     """A `text`, and the characters in it that name each leg's landmark."""
 
     text: str = ""
+    article: str = "the "
     spans: list[tuple[int, int]] = field(default_factory=list)
 
-    def add(self, phrase: str, name: str = "", after: str = "", article: str = "the") -> None:
+    def add(self, phrase: str, name: str = "", after: str = "") -> None:
         """Append `phrase`, with the landmark `name` and what comes `after` it for its star."""
         before, star, rest = phrase.partition("*")
         self.text += before
         if star:
-            self.text += f"{article} ".lstrip()
+            self.text += self.article
             self.spans.append((len(self.text), len(self.text) + len(name)))
             self.text += f"{name} {after}".rstrip() + rest
 
@@ -116,10 +117,20 @@ def say_turn(rng: Rng, turn: Turn, split: Split, prefix: str = "") -> str:
 
 
 def put_in_words(
-    rng: Rng, legs: Sequence[Leg], doorways: Sequence[bool], split: Split, asides: Sequence[str] = ()
+    rng: Rng,
+    legs: Sequence[Leg],
+    doorways: Sequence[bool],
+    split: Split,
+    asides: Sequence[str] = (),
+    wording: Wording | None = None,
+    filler: str = "",
 ) -> Wording:
-    """Directions for `legs`, some of which lead through `doorways`. `asides` follow their names."""
-    wording, told = Wording(), False
+    """Directions for `legs`, some of which lead through `doorways`. `asides` follow their names.
+
+    They are added to `wording`. A `filler` is said before one of the landmarks.
+    """
+    wording, told = wording or Wording(), False
+    filled = rng.integers(len(legs)) if filler and legs else None
     for index, (leg, doorway) in enumerate(zip(legs, doorways, strict=True)):
         after = asides[index] if asides else ""
         if index:
@@ -128,6 +139,8 @@ def put_in_words(
             after = f"{after} {say_turn(rng, leg.turn, split, 'at ')}".strip()
         elif leg.turn and not told:
             wording.add(say_turn(rng, leg.turn, split) + pick(rng, phrases("and", split)))
+        if index == filled:
+            wording.add(filler + pick(rng, phrases("and", split)))
         turn = legs[index + 1].turn if index + 1 < len(legs) else None
         if told := bool(turn and rng.random() < 0.3):
             assert turn

@@ -34,7 +34,9 @@ def _gap_speed(excess: float, receding: float) -> float:
 class _Follower:
     """A `Driver` along `route` (N, 2), which ends at the first of `people`."""
 
-    def __init__(self, floor: Floor, route: Array, people: list[PersonState], keep: float) -> None:
+    def __init__(
+        self, floor: Floor, route: Array, people: list[PersonState], keep: float, berth: float
+    ) -> None:
         self._target = target = people[0]
         self._keep = keep
         self._length = float(arc_lengths(route)[-1])
@@ -47,7 +49,7 @@ class _Follower:
             if self._receding <= 0.0 or floor.clearance(*point) < 0.45:
                 break
             onward.append(point)
-        self._pursuit = Pursuit(floor, np.array([*route, *onward]), people, target)
+        self._pursuit = Pursuit(floor, np.array([*route, *onward]), people, target, berth)
 
     def __call__(self, pose: Pose, velocity: Velocity, time: float) -> Velocity:
         progress, end = self._pursuit.advance(pose), self._pursuit.length + 0.5
@@ -65,8 +67,9 @@ class _Follower:
 class Expert:
     """Follows the target along a route with generous clearance. It keeps no memory."""
 
-    def __init__(self, episode: FollowEpisode) -> None:
-        self._distance = episode.distance
+    def __init__(self, episode: FollowEpisode, berth: float = 0.0) -> None:
+        """`berth` is as in `Pursuit`."""
+        self._distance, self._berth = episode.distance, berth
         self._roadmap = roadmap_of(episode.world)
 
     def plan(self, sim: Simulation, pending: Velocity | None = None) -> Array:
@@ -78,7 +81,8 @@ class Expert:
         target, *others = people = sim.people
         route = self._roadmap.route((x, y), (target.x, target.y), bystanders(sim.pose, others))
         keep = self._distance if sim.visible() else min(self._distance, _CLOSE)
-        return imagine(sim, pending, _Follower(self._roadmap.floor, route, people, keep), WAYPOINTS)
+        follower = _Follower(self._roadmap.floor, route, people, keep, self._berth)
+        return imagine(sim, pending, follower, WAYPOINTS)
 
 
 def _straight(

@@ -5,7 +5,6 @@ from pathlib import Path
 from nav_wam_ros.camera.photos import encode_photo
 from nav_wam_ros.core.projection import Pixels, Projection, unproject
 from nav_wam_ros.sim.episode import Episode
-from nav_wam_ros.sim.guide import PlaceEpisode
 from nav_wam_ros.sim.image_goal import ImageGoalEpisode
 from nav_wam_ros.sim.render.camera import SimCamera
 from nav_wam_ros.sim.taught_route import RouteEpisode
@@ -44,7 +43,9 @@ def route_photos(episode: RouteEpisode, assets: Path | None = None) -> tuple[byt
         return tuple(encode_photo(unproject(strip)) for strip in strips)
 
 
-def task_photos(episode: PlaceEpisode, assets: Path | None = None) -> tuple[bytes, ...]:
+def task_photos(
+    episode: ImageGoalEpisode | RouteEpisode, assets: Path | None = None
+) -> tuple[bytes, ...]:
     """The photos of the `PhotoTask` of either kind of episode."""
     if isinstance(episode, RouteEpisode):
         return route_photos(episode, assets)

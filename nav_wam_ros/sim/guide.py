@@ -8,15 +8,18 @@ from nav_wam_ros.core.geometry import Array, relative, wrap_angle
 from nav_wam_ros.core.plan import Place
 from nav_wam_ros.sim.episode import Episode
 from nav_wam_ros.sim.image_goal import ImageGoalEpisode
+from nav_wam_ros.sim.instruction import InstructionEpisode
 from nav_wam_ros.sim.taught_route import RouteEpisode
 
-PlaceEpisode = ImageGoalEpisode | RouteEpisode
+PlaceEpisode = ImageGoalEpisode | RouteEpisode | InstructionEpisode
 
 _LEAD = 0.7  # m; a keyframe that is nearer counts as passed
 
 
 def photo_poses(episode: Episode) -> Array:
-    """Where an episode's photos were taken (K, 3), in order. Following has none."""
+    """Where an episode's photos were taken or its legs end (K, 3), in order. Following has none."""
+    if isinstance(episode, InstructionEpisode):
+        return np.array([stage.end for stage in episode.stages])
     if isinstance(episode, RouteEpisode):
         return episode.keyframes
     return episode.goal[None] if isinstance(episode, ImageGoalEpisode) else np.empty((0, 3))

@@ -51,7 +51,8 @@ class Landmark:
         if isinstance(self.thing, Doorway):
             return self._beyond(came_from, _PAST_DOOR + STANDOFF)
         line = np.linspace(eye[:2], self.centre, 200)
-        return np.asarray(line[(footprint_distance(self._shape, *line.T) <= 0.0).argmax()])
+        inside = footprint_distance(self._shape, *line.T) <= 0.0
+        return np.asarray(line[max(int(inside.argmax()) - 1, 0)])
 
     def stop(self, eye: Point | Array, came_from: Point | Array) -> Array | None:
         """The pose in which such a robot has reached it, and faces it. None if there is no room."""

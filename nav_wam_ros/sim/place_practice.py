@@ -11,7 +11,7 @@ from nav_wam_ros.core.geometry import Array, relative, wrap_angle
 from nav_wam_ros.sim.driver import PlaceExpert, has_reached
 from nav_wam_ros.sim.episode import CAMERA_HEIGHTS, draw_faults
 from nav_wam_ros.sim.guide import Guide, PlaceEpisode
-from nav_wam_ros.sim.image_goal import image_goal_episode
+from nav_wam_ros.sim.image_goal import ImageGoalEpisode, image_goal_episode
 from nav_wam_ros.sim.place_score import PlaceOutcome, judge
 from nav_wam_ros.sim.rehearsal import Rehearsal, vary_robot
 from nav_wam_ros.sim.routes import resample, roadmap_of
@@ -41,7 +41,7 @@ class PlacePractice(Rehearsal):
     def __init__(self, seed: int, route_share: float = 0.3, people_share: float = 0.2) -> None:
         rng = np.random.default_rng([seed, 2])
         route = _route(seed // SEEDS_PER_WORLD)
-        episode: PlaceEpisode
+        episode: ImageGoalEpisode | RouteEpisode
         if rng.random() < route_share:
             episode = replace(
                 stretch_of(rng, route, rng.uniform(*_STRETCHES)),

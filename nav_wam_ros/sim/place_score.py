@@ -1,4 +1,4 @@
-"""The benchmark's verdict on an episode of driving to a photo or along a route."""
+"""The benchmark's verdict on an episode of driving to a photo, along a route or by directions."""
 
 import math
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist
 from nav_wam_ros.core.geometry import Array, wrap_angle
 from nav_wam_ros.core.status import Reason
 from nav_wam_ros.sim.guide import PlaceEpisode
+from nav_wam_ros.sim.instruction import InstructionEpisode
 from nav_wam_ros.sim.routes import arc_lengths, resample, roadmap_of
 from nav_wam_ros.sim.simulation import Simulation
 from nav_wam_ros.sim.taught_route import RouteEpisode
@@ -22,12 +23,13 @@ PlaceOutcome = Literal[
 ]
 
 GOAL_RADIUS, GOAL_ANGLE = 0.5, math.radians(30.0)
-ROUTE_RADIUS = 0.75
+ROUTE_RADIUS, INSTRUCTION_RADIUS = 0.75, 1.0
 
 _DTW_SPACING = 0.25
 _ENDINGS: dict[Reason, Ending] = {
     Reason.NONE: "arrived",
     Reason.GOAL_NOT_FOUND: "not_found",
+    Reason.LANDMARK_NOT_FOUND: "not_found",
     Reason.GOAL_LOST: "lost",
     Reason.TIMEOUT: "timeout",
 }
@@ -37,7 +39,7 @@ _ENDINGS: dict[Reason, Ending] = {
 class PlaceResult:
     """Metres `driven`, against the `shortest` way, which on a route is the taught one.
 
-    The errors (m, rad) are those at the end. Only a route has an `ndtw`.
+    The errors (m, rad) are those at the end. One photo has no `ndtw`.
     """
 
     success: bool
@@ -67,6 +69,8 @@ def judge(episode: PlaceEpisode, sim: Simulation, ending: Ending) -> PlaceOutcom
     if ending != "arrived":
         return ending
     gap, angle = _errors(sim.pose, episode.goal)
+    if isinstance(episode, InstructionEpisode):
+        return "success" if gap <= INSTRUCTION_RADIUS else "wrong_place"
     if isinstance(episode, RouteEpisode):
         return "success" if gap <= ROUTE_RADIUS else "wrong_place"
     return "success" if gap <= GOAL_RADIUS and angle <= GOAL_ANGLE else "wrong_place"
@@ -91,6 +95,9 @@ class PlaceScore:
             likeness = ndtw(resample(trail, _DTW_SPACING), resample(way, _DTW_SPACING))
         else:
             way, likeness = roadmap_of(episode.world).shortest(episode.start, episode.goal), None
+        if isinstance(episode, InstructionEpisode):
+            lines = (resample(line, _DTW_SPACING) for line in (trail, episode.way))
+            likeness = ndtw(next(lines), next(lines), INSTRUCTION_RADIUS)
         outcome = judge(episode, sim, ending)
         return PlaceResult(
             outcome == "success",

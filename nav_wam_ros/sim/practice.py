@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nav_wam_ros.core.geometry import Array, relative
+from nav_wam_ros.core.geometry import Array
 from nav_wam_ros.core.plan import Task
 from nav_wam_ros.sim.expert import Expert
 from nav_wam_ros.sim.follow import follow_episode
@@ -15,6 +15,9 @@ from nav_wam_ros.sim.walks import SPEEDS
 
 ALLOWANCE = 0.25
 """Metres that the expert adds to the distance. A learner brakes late, and cannot back away."""
+
+BERTH = 0.15
+"""Metres that it adds to its gap from others who walk, as a learner misjudges them."""
 
 
 class Practice(Rehearsal):
@@ -34,7 +37,7 @@ class Practice(Rehearsal):
     ) -> None:
         rng = np.random.default_rng([seed, 1])
         episode = follow_episode(seed, "train", "crowd" if rng.random() < crowd_share else "single")
-        if rng.random() < 0.3:
+        if rng.random() < 0.35:
             episode = replace(episode, distance=rng.uniform(1.0, 3.0))
         episode = vary_robot(rng, episode)
         if episode.max_speed < SPEEDS[1] and rng.random() < 0.8:
@@ -43,19 +46,15 @@ class Practice(Rehearsal):
         self.task = Task("follow", episode.distance, episode.camera_height, episode.max_speed)
         super().__init__(rng, episode)
         self.score = FollowScore()
-        self._expert = Expert(replace(episode, distance=gap or episode.distance + ALLOWANCE))
-        self.undisturbed = (
-            self.prompt
-            and episode.setting == "single"
-            and (episode.distance, episode.max_speed) == (1.5, 1.5)
-        )
+        self._expert = Expert(replace(episode, distance=gap or episode.distance + ALLOWANCE), BERTH)
+        self.setting = episode.setting
+        self.undisturbed = self.prompt and (episode.distance, episode.max_speed) == (1.5, 1.5)
         """Whether this is an episode as the benchmark has them."""
 
-    def people(self) -> Array:
-        """Everyone's (bearing, distance) from the camera, the target first."""
-        poses = np.array([(person.x, person.y, 0.0) for person in self.sim.people])
-        x, y, _ = relative(self.sim.camera_pose, poses).T
-        return np.stack([np.arctan2(y, x), np.hypot(x, y)], axis=1)
+    @property
+    def done(self) -> bool:
+        """Whether the outcome is settled."""
+        return self.score.done
 
     def label(self) -> Array:
         """The expert's waypoints."""

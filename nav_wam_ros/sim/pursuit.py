@@ -23,6 +23,7 @@ _SPACING = 0.1
 _BRAKING = 0.9  # m/s²; well within the base's, to leave a margin
 _AGILITY = 30.0  # rad/s²
 _HARD_BRAKING = 4.0  # m/s²
+_NOTICED = 9.0  # m; nobody farther can matter within a chunk
 _CONTACT = ROBOT_RADIUS + PERSON_RADIUS
 
 
@@ -77,7 +78,10 @@ def imagine(sim: Simulation, pending: Velocity | None, driver: Driver, count: in
 
 
 class Pursuit:
-    """Steers along `route` (N, 2), clear of things and `people`, who may include a `target`."""
+    """Steers along `route` (N, 2), clear of things and `people`, who may include a `target`.
+
+    It keeps `berth` metres further from the others who walk, and a third of that if they stand.
+    """
 
     def __init__(
         self,
@@ -85,8 +89,10 @@ class Pursuit:
         route: Array,
         people: Sequence[PersonState],
         target: PersonState | None = None,
+        berth: float = 0.0,
     ) -> None:
-        self._floor, self._people, self._target = floor, people, target
+        self._floor, self._target, self._berth = floor, target, berth
+        self._people = [one for one in people if math.dist(route[0], (one.x, one.y)) < _NOTICED]
         line = resample(route, _SPACING)
         self._line: list[list[float]] = line.tolist()
         self._arc: list[float] = arc_lengths(line).tolist()
@@ -160,6 +166,8 @@ class Pursuit:
             gap = math.hypot(x - pose[0], y - pose[1])
             if gap > 3.5:
                 continue
+            walks = ramp(person.speed, 0.0, 0.4)
+            berth = self._berth * (person is not self._target) * (1 + 2 * walks) / 3
             # Someone walking at the robot steps round it, provided that it stands quite still.
             # They may also stop where they are, so their present place counts as taken.
             nearest = _miss(pose[0], pose[1], x, y, person, 1.0)
@@ -167,10 +175,10 @@ class Pursuit:
             if gap < _CONTACT + 0.03 or (time < 1.0 and present < _CONTACT + 0.2 * person.speed):
                 caution = 0.0
             elif nearest < gap - 0.05:
-                caution = min(caution, ramp(nearest, _CONTACT + 0.1, _CONTACT + 0.35))
+                caution = min(caution, ramp(nearest - berth, _CONTACT + 0.1, _CONTACT + 0.35))
             if person is not self._target and abs(bearing_to(pose, x, y)) < 1.4:
                 way = min(way, max(0.9 * (gap - _CONTACT), 0.25))
-            margin = _CONTACT + 0.07 + 0.13 * ramp(person.speed, 0.0, 0.4)
+            margin = _CONTACT + 0.07 + 0.13 * walks + berth
             for steps in range(2, 17, 2):
                 point = self._line[min(self._index + steps, len(self._line) - 1)]
                 miss = _miss(point[0], point[1], x, y, person, 1.0)

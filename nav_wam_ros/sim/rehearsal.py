@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from nav_wam_ros.core.controller import STILL, Limits, track
-from nav_wam_ros.core.geometry import Array, compose
+from nav_wam_ros.core.geometry import Array, compose, relative
 from nav_wam_ros.core.plan import TICK
 from nav_wam_ros.sim.episode import CAMERA_HEIGHTS, AnEpisode, Episode
 from nav_wam_ros.sim.simulation import Simulation
@@ -36,6 +36,12 @@ class Rehearsal:
         self.command = STILL
         self.prompt = delay == 1 and not self._hold_rate
         """Whether every plan takes effect after one tick, as in the benchmark."""
+
+    def people(self) -> Array:
+        """Everyone's (bearing, distance) from the camera, any target first."""
+        poses = np.reshape([(person.x, person.y, 0.0) for person in self.sim.people], (-1, 3))
+        x, y, _ = relative(self.sim.camera_pose, poses).T
+        return np.stack([np.arctan2(y, x), np.hypot(x, y)], axis=1)
 
     def step(self, waypoints: Array | None, *, keep: bool = False) -> None:
         """Run one tick, and send `waypoints` (None stops), or `keep` the last ones."""

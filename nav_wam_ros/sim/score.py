@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from typing import Literal
 
 from nav_wam_ros.core.errors import NavWamError
-from nav_wam_ros.core.plan import TICK
+from nav_wam_ros.core.plan import TICK, Task
+from nav_wam_ros.sim.follow import FollowEpisode
 from nav_wam_ros.sim.simulation import Simulation
 
-Outcome = Literal["success", "collision", "lost", "too_far", "too_near", "hidden"]
+Outcome = Literal["success", "collision", "lost", "too_far", "too_near", "hidden", "wrong_person"]
 
 NEAREST, FARTHEST = 1.0, 3.0
 LOST_DISTANCE, LOST_TICKS = 4.0, 20
+"""These are for the usual distance, and move with the one that is asked."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,8 @@ class FollowScore:
         if self.done:
             return
         target = sim.people[0]
-        distance = math.dist(sim.pose[:2], (target.x, target.y))
+        asked = sim.episode.distance if isinstance(sim.episode, FollowEpisode) else Task.distance
+        distance = math.dist(sim.pose[:2], (target.x, target.y)) - asked + Task.distance
         tracked = distance <= FARTHEST and sim.visible()
         self._ticks += 1
         self._tracked += tracked

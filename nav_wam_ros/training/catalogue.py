@@ -8,7 +8,7 @@ from typing import NamedTuple
 from torch import Tensor
 
 from nav_wam_ros.core.errors import NavWamError
-from nav_wam_ros.core.plan import Task
+from nav_wam_ros.core.plan import PhotoTask
 from nav_wam_ros.data.dataset import Clip, clip_files, read_clip
 
 VALIDATION_EVERY = 16
@@ -26,6 +26,7 @@ class Entry(NamedTuple):
     camera_height: float
     is_simulated: bool
     has_odometry: bool
+    has_stills: bool = False
 
     def read(self) -> Clip:
         """The whole clip."""
@@ -37,8 +38,8 @@ def list_clips(datasets: Sequence[Path]) -> list[Entry]:
     entries = []
     for file in (file for dataset in datasets for file in clip_files(dataset)):
         clip = read_clip(file, frames=False)
-        words = clip.task.instruction if isinstance(clip.task, Task) else ""
-        facts = (clip.task.camera_height, clip.is_simulated, clip.has_odometry)
+        words = "" if isinstance(clip.task, PhotoTask) else clip.task.instruction
+        facts = (clip.task.camera_height, clip.is_simulated, clip.has_odometry, bool(clip.things))
         entries.append(Entry(file, clip.route, len(clip.poses), words, *facts))
     if not entries:
         raise NavWamError(f"there are no clips in {', '.join(str(d.resolve()) for d in datasets)}")

@@ -16,16 +16,16 @@ from nav_wam_ros.core.geometry import Array
 from nav_wam_ros.data.dataset import Clip
 from nav_wam_ros.policies.encoder import Encoder, EncoderConfig
 from nav_wam_ros.policies.runtime import Runtime
-from nav_wam_ros.policies.unitrack.appearance import Sight
 from nav_wam_ros.policies.unitrack.finder import Finder
 from nav_wam_ros.policies.unitrack.grounding import Grounding
+from nav_wam_ros.policies.unitrack.landmarks import glance
 from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
 from nav_wam_ros.policies.unitrack.reckoning import Reckoning
 from nav_wam_ros.training.catalogue import Entry
 from nav_wam_ros.training.trainer import Trainer
 
-_VERSION = 1
-"""Raise this when a change to the encoder or to grounding changes what is cached."""
+_VERSION, _GROUNDING_VERSION = 1, b"2"
+"""Raise these when a change to the encoder or to grounding changes what is cached."""
 
 _SEARCH_EVERY = 6
 """Ticks between searches for a person who is not held. One takes as long as twenty frames."""
@@ -71,6 +71,21 @@ class FeatureCache:
         """The features (T, rows, columns, C) of `clip`."""
         return torch.from_numpy(np.load(self.file(clip))).to(self._runtime.device).float()
 
+    def text(self, words: str) -> Array:
+        """SigLIP's embedding of `words`."""
+        key = (self._config.siglip.encode(), words.encode())
+        file = cached("texts", key, lambda: self._encoder.siglip.texts([words])[0].cpu().numpy())
+        return np.asarray(np.load(file))
+
+    def glance(self, clip: Clip, frame: int) -> Array:
+        """SigLIP's `glance` at one frame."""
+
+        def look() -> Array:
+            return glance(self._encoder.siglip, clip.strip(frame)).half().cpu().numpy()
+
+        key = (self._config.siglip.encode(), clip.frames[frame])
+        return np.asarray(np.load(cached("glances", key, look)), np.float32)
+
     def sightings(self, clip: Clip, network: UniTrackNetwork) -> Array:
         """The bearings (T,) at which `network` sees the described person; NaN where it does not."""
         config = network.config
@@ -78,16 +93,17 @@ class FeatureCache:
             self.file(clip).name.encode(),
             repr((clip.task, config.siglip, config.match_threshold, config.patience)).encode(),
             clip.commands.tobytes(),
-            *weight_bytes(network.scene, network.target),
+            _GROUNDING_VERSION,
+            *weight_bytes(network.scene, network.garments, network.target),
         ]
         bearings: Array = np.load(cached("sightings", key, lambda: self._ground(clip, network)))
         return bearings
 
     @torch.no_grad()
     def _ground(self, clip: Clip, network: UniTrackNetwork) -> Array:
-        task, top = clip.following, self._config.top
+        task = clip.following
         reckoning = Reckoning(task)
-        finder = Finder(self._encoder, network.scene, top, task.instruction)
+        finder = Finder(self._encoder, network, task.instruction)
         grounding, bearings = Grounding(network, finder, reckoning), []
         for frame, features in enumerate(self.features(clip)):
             reckoning.advance(Velocity(*clip.commands[frame].tolist()))
@@ -95,7 +111,7 @@ class FeatureCache:
             if reckoning.target or frame % _SEARCH_EVERY == 0:
                 strip = clip.strip(frame)
                 scene = network.scene(features[None], features.new_tensor([task.camera_height]))
-                target = grounding.look(strip, Sight.of(strip, top, features, scene))
+                target = grounding.look(strip, network.sight(strip, features, scene))
             bearings.append(target.bearing if target and not reckoning.unseen else math.nan)
         return np.array(bearings)
 

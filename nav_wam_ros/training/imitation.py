@@ -17,6 +17,7 @@ WAYPOINT_WEIGHT = 10.0
 _FURTHEST_TURN = math.radians(145)
 _MARGIN = 0.55
 """Metres from the robot's centre within which a waypoint is pushed away from obstacles."""
+_PERSON_MARGIN, _CLOSE = 0.8, 1.5
 _STANDING = 0.1
 """Metres. A chunk that stays within them is a stop."""
 
@@ -39,13 +40,27 @@ def taught_direction(waypoints: Tensor) -> Tensor:
     return (exact + 0.8 * torch.randn_like(exact)).round().long() % DIRECTIONS
 
 
-def intrusion(waypoints: Tensor, samples: Samples) -> Tensor:
-    """The mean metres by which `waypoints` come nearer to a close obstacle than the expert's."""
+def intrusion(
+    waypoints: Tensor, samples: Samples, ranges: Tensor | None = None, margin: float = _MARGIN
+) -> Tensor:
+    """The mean metres by which `waypoints` come nearer to something close than the expert's.
+
+    The things are at `ranges`, by default the true obstacles.
+    """
     angle = bearings(RAYS, waypoints)
-    points = samples.truth[..., None] * torch.stack([angle.cos(), angle.sin()], dim=-1)
+    ranges = samples.truth if ranges is None else ranges
+    points = ranges[..., None] * torch.stack([angle.cos(), angle.sin()], dim=-1)
     room = torch.cdist(waypoints[:, 1:6, :2], points).amin(-1)
     experts = torch.cdist(samples.waypoints[:, 1:6, :2], points).amin(-1)
-    return (experts.clamp(max=_MARGIN) - room).relu().mean()
+    return (experts.clamp(max=margin) - room).relu().mean()
+
+
+def _hold_loss(logits: Tensor, samples: Samples) -> Tensor:
+    """The robot is to hold where the expert brakes to a stand with someone close."""
+    travel = (samples.waypoints[:, 3] - samples.waypoints[:, 2]).abs()
+    holds = (travel[:, :2].norm(dim=-1) < 0.02) & (travel[:, 2] < 0.03)
+    holds = (holds & (samples.people.amin(-1) < _CLOSE)).float()
+    return F.binary_cross_entropy_with_logits(logits, holds, 1 + 0.5 * holds)
 
 
 def arrival_loss(logits: Tensor, arrived: Tensor) -> Tensor:
@@ -88,3 +103,11 @@ def action_losses(action: Action, samples: Samples, scale: float) -> Losses:
         "clearance": 60 * intrusion(action.waypoints * scale, samples),
         "arrived": arrival_loss(action.arrived, samples.arrived),
     }
+
+
+def follower_losses(action: Action, samples: Samples, scale: float) -> Losses:
+    """The same, and to keep clear of people and to hold still for them."""
+    assert action.hold is not None
+    berth = intrusion(action.waypoints * scale, samples, samples.people, _PERSON_MARGIN)
+    people = {"berth": 40 * berth, "hold": _hold_loss(action.hold, samples)}
+    return action_losses(action, samples, scale) | people

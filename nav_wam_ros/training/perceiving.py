@@ -11,13 +11,15 @@ from torch import Tensor
 
 from nav_wam_ros.core.controller import Velocity
 from nav_wam_ros.core.geometry import Array
+from nav_wam_ros.core.plan import Directions, Task
 from nav_wam_ros.core.projection import bearing_column
 from nav_wam_ros.data.dataset import Clip
 from nav_wam_ros.policies.backbones import LanguageModel
 from nav_wam_ros.policies.rays import MAX_RANGE, RAYS
+from nav_wam_ros.policies.scene import Scene
 from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
 from nav_wam_ros.policies.unitrack.panoramic import pool_frame
-from nav_wam_ros.policies.unitrack.reckoning import Reckoning
+from nav_wam_ros.policies.unitrack.reckoning import SIGHTINGS, Reckoning
 from nav_wam_ros.sim.practice import has_arrived
 from nav_wam_ros.training.catalogue import Entry
 from nav_wam_ros.training.features import FeatureCache
@@ -76,12 +78,11 @@ def _bearings(network: UniTrackNetwork, cache: FeatureCache, clip: Clip) -> Arra
     return np.where(seen, clip.people[:, 0, 0], np.nan)
 
 
-def _perceive(
-    network: UniTrackNetwork, cache: FeatureCache, allowance: float, entry: Entry
-) -> Fields:
-    clip = entry.read()
-    task, features = clip.following, cache.features(clip)
-    scene = network.scene(features, features.new_full((len(features),), task.camera_height))
+def _contexts(
+    network: UniTrackNetwork, cache: FeatureCache, allowance: float, clip: Clip, scene: Scene
+) -> tuple[list[int], list[Array]]:
+    """The frames on which the person is held, and the context of each."""
+    task = clip.following
     if not clip.is_simulated:
         task = replace(task, distance=max(task.distance - allowance, 1.0))
     reckoning, held, contexts = Reckoning(task), [], []
@@ -92,20 +93,52 @@ def _perceive(
         else:
             ray = int(bearing_column(bearing, RAYS)) % RAYS
             reckoning.sight((bearing, float(scene.log_distance[frame, ray].exp())))
-        if reckoning.unseen > network.config.patience:
+        reckoning.notice(scene.people[frame].cpu().numpy())
+        if reckoning.has_lost(network.config.patience):
             reckoning.forget()
         if reckoning.target is not None:
             held.append(frame)
             contexts.append(reckoning.context())
+    return held, contexts
+
+
+def _still_contexts(clip: Clip, scene: Scene) -> list[Array]:
+    """The context of each still, as if its command had held and its landmark been in view."""
+    assert isinstance(clip.task, Directions) and clip.aims is not None and clip.legs is not None
+    contexts = []
+    for frame, leg in enumerate(clip.legs[:, 0]):
+        reckoning = Reckoning(clip.task)
+        for _ in range(3):
+            reckoning.advance(Velocity(*clip.commands[frame].tolist()))
+        for errors in 0.04 * torch.randn(SIGHTINGS, 2).numpy():
+            bearing, distance = clip.aims[frame, leg].tolist()
+            reckoning.sight((bearing + errors[0], distance * math.exp(errors[1])))
+        reckoning.notice(scene.people[frame].cpu().numpy())
+        contexts.append(reckoning.context())
+    return contexts
+
+
+def _perceive(
+    network: UniTrackNetwork, cache: FeatureCache, allowance: float, entry: Entry
+) -> Fields:
+    clip = entry.read()
+    task, features = clip.task, cache.features(clip)
+    scene = network.scene(features, features.new_full((len(features),), task.camera_height))
+    truth, arrived = np.full((len(features), RAYS), MAX_RANGE), np.full(len(features), np.nan)
+    if clip.legs is not None:
+        held, contexts = list(range(len(features))), _still_contexts(clip, scene)
+        arrived = clip.legs[:, 1]
+    else:
+        held, contexts = _contexts(network, cache, allowance, clip, scene)
     if not held:
         return {}
 
-    truth, arrived = np.full((len(features), RAYS), MAX_RANGE), np.full(len(features), np.nan)
     if clip.is_simulated:
         truth = clip.ranges.clip(max=MAX_RANGE)
+    if clip.is_simulated and isinstance(task, Task):
         pairs = zip(clip.waypoints, clip.people[:, 0, 1], strict=True)
         arrived = np.array([has_arrived(*pair, task.distance) for pair in pairs])
-    lengths = map(len, np.split(held, np.flatnonzero(np.diff(held) > 1) + 1))
+    lengths = map(len, np.split(held, np.flatnonzero(np.diff(held) > (not clip.things)) + 1))
     ages = [torch.arange(length) for length in lengths]
     shown = scene.ranges[held].cpu(), scene.people[held].cpu(), torch.tensor(np.array(contexts))
     labels = (
@@ -114,5 +147,5 @@ def _perceive(
     samples = Samples._make([*shown, *labels, torch.cat([age.flip(0) for age in ages])])
     age = torch.cat(ages)
     pooled = pool_frame(features[held].cpu(), samples.situation, network.config.view_tokens)
-    usable = (age >= _WARM_UP) & samples.waypoints.isfinite().flatten(1).all(1)
+    usable = (age >= _WARM_UP * (not clip.things)) & samples.waypoints.isfinite().flatten(1).all(1)
     return {**samples._asdict(), "age": age, "usable": usable, "pooled": pooled.half()}

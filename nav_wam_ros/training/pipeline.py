@@ -1,5 +1,6 @@
 """From datasets to a follower's checkpoint, in stages that each resume where they stopped."""
 
+import math
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,8 +15,11 @@ from nav_wam_ros.training.catalogue import Entry, split, usable_clips
 from nav_wam_ros.training.dagger import replay, train_control
 from nav_wam_ros.training.features import FeatureCache
 from nav_wam_ros.training.mounting import render_at_new_heights
+from nav_wam_ros.training.naming import train_kinds, train_naming
 from nav_wam_ros.training.perceiving import Perceived
+from nav_wam_ros.training.pointing import train_pointer
 from nav_wam_ros.training.policy import score_replay, train_policy, validate
+from nav_wam_ros.training.reading import train_reader
 from nav_wam_ros.training.recipe import FollowerRecipe, FollowerTuning
 from nav_wam_ros.training.rounds import Rounds
 from nav_wam_ros.training.runs import Figures, Run, checksum
@@ -23,6 +27,7 @@ from nav_wam_ros.training.scene import LabelledFrames, score_scene, train_scene
 from nav_wam_ros.training.tracking import train_tracking
 from nav_wam_ros.training.trainer import Trainer
 
+_GLANCED_EVERY = 7
 _TUNING_RATE = 0.2
 """The share of their learning rates at which heads that are already trained go on."""
 
@@ -32,17 +37,20 @@ def train(
 ) -> dict[str, object] | None:
     """Train from random weights, and give the figures on the routes that were held out."""
     entries, skipped = _following(datasets)
-    if not any(entry.is_simulated for entry in split(entries)[0]):
+    if not any(entry.is_simulated and not entry.has_stills for entry in split(entries)[0]):
         raise NavWamError(
-            "recordings alone cannot teach a model to see: add --from unitrack-edge, "
-            "or a dataset from nav-wam simulate"
+            "these clips alone cannot teach a model to see people: add --from unitrack-edge, "
+            "or a dataset from nav-wam simulate --task follow"
         )
+    config = replace(config, directions=any(entry.has_stills for entry in split(entries)[0]))
     torch.manual_seed(recipe.seed)
     network = UniTrackNetwork(config)
     with run.begin(entries, config, recipe) as trainer:
         stages = _Stages(network, entries, [], recipe, trainer)
         practised = train_control(network.action, config, recipe, trainer)
         stages.train_perception(1.0)
+        if config.directions:
+            stages.train_directions(recipe)
         after = stages.train_policy(practised)
         return run.finish(trainer, network, {}, after, **stages.counts, skipped_clips=skipped)
 
@@ -57,11 +65,13 @@ def tune(
     """Train `network` on, and give the figures before and after on the routes that are held out.
 
     The scene and target heads learn only from simulated clips, as recordings have no labels for
-    them. The probe that marks people never changes, and so neither does whom the finder refuses.
+    them. The probes for people and garments never change, and so neither does whom the finder
+    refuses. Nor do the reader and the landmark head.
     """
     entries, skipped = _following(datasets)
     config, heights = network.config, sorted({entry.camera_height for entry in entries})
     network.scene.person.requires_grad_(False)
+    network.garments.requires_grad_(False)
     with run.begin(
         entries, config, recipe, model=checksum(network), assets=bool(assets)
     ) as trainer:
@@ -121,8 +131,22 @@ class _Stages:
         network, recipe, trainer = self._network, self._recipe, self._trainer
         if clips := self._labelled:
             frames = self._frames("labels", clips)
-            train_scene(network.scene, frames, recipe.scene_steps, rate, trainer)
+            train_scene(network, frames, recipe.scene_steps, rate, trainer)
+        if clips := [entry for entry in self._labelled if not entry.has_stills]:
             train_tracking(network, self._cache, clips, recipe.tracking_steps, rate, trainer)
+
+    def train_directions(self, recipe: FollowerRecipe) -> None:
+        """Train the reader, and the landmark head on the stills."""
+        network, trainer, steps = self._network, self._trainer, recipe.landmark_steps
+        reading = recipe.reading_steps
+        train_reader(network.reader, self._language, 4 * reading, reading, trainer)
+        train_naming(network.landmarks, self._cache, math.ceil(steps / 4), trainer)
+        stills = [entry for entry in self._labelled if entry.has_stills]
+        # The kinds are not learned from these, so the pointer sees how far to trust them.
+        glanced = stills[::_GLANCED_EVERY]
+        others = [entry for entry in stills if entry not in glanced] or stills
+        train_kinds(network.landmarks, self._frames("things", others), steps, trainer)
+        train_pointer(network, self._cache, stills, glanced, steps, trainer)
 
     def train_policy(self, practised: Rounds) -> Figures:
         """Train the policy, calibrate WAC, and give the figures."""

@@ -11,7 +11,7 @@ from nav_wam_ros.policies.wac import discrepancy
 from nav_wam_ros.training.catalogue import spread
 from nav_wam_ros.training.futures import Futures, consistency_losses, thresholds_of
 from nav_wam_ros.training.imitation import (
-    action_losses,
+    follower_losses,
     replay_figures,
     taught_direction,
     waypoint_errors,
@@ -70,7 +70,7 @@ def train_policy(
             parts.append(_futures_of(network, side, others))
         joined = Futures(*map(torch.cat, zip(*parts, strict=True)))
         count = len(joined.known)
-        return action_losses(action, batch, scale) | consistency_losses(
+        return follower_losses(action, batch, scale) | consistency_losses(
             network.wac, action.state[:count], joined, batch.waypoints[:count] / scale
         )
 

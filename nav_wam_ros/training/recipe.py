@@ -64,11 +64,13 @@ class FollowerRecipe(Recipe):
     """From random weights. The defaults made the shipped model."""
 
     micro_batch: int = micro_batch(6)
-    dagger_rounds: int = setting(7, "Rounds of driving and learning", (1, 100))
-    dagger_episodes: int = setting(200, "Unrendered episodes in a round", (1, 10**5))
-    dagger_steps: int = steps(1500, "the action head in a round")
-    scene_steps: int = steps(4000, "the scene head")
-    tracking_steps: int = steps(2500, "the target head")
+    dagger_rounds: int = setting(8, "Rounds of driving and learning", (1, 100))
+    dagger_episodes: int = setting(300, "Unrendered episodes in a round", (1, 10**5))
+    dagger_steps: int = steps(2000, "the action head in a round")
+    scene_steps: int = steps(5000, "the scene head")
+    tracking_steps: int = steps(4000, "the target head")
+    landmark_steps: int = steps(4000, "each part of the landmark head")
+    reading_steps: int = steps(3000, "the reader, which gets four sentences for each")
     policy_steps: int = steps(1200, "the whole policy, through the language model")
     learning_rate: float = rate(1e-3, "the encoding, or of what UniNav adds to Wan")
     action_learning_rate: float = rate(6e-4, "the action head, in those steps")

@@ -53,11 +53,12 @@ class Samples(NamedTuple):
         return Situation(self.ranges, self.people, self.context)
 
     def importance(self) -> Tensor:
-        """How often to draw each row: most near obstacles, and with the person behind."""
+        """How often to draw each row: most near things and people, or with the target behind."""
         moving = self.waypoints[:, 3, :2].norm(dim=-1) > 0.15
         x, y = self.situation.target.unbind(-1)
         close, behind = moving & (self.truth.amin(-1) < 0.65), x < -y.abs()
-        weights: Tensor = close * 2.0 + behind * 5.0 + 1.0
+        crowded = self.people.amin(-1) < 1.4
+        weights: Tensor = close * 2.0 + behind * 4.0 + crowded * 3.0 + 1.0
         return weights
 
     def take(self, rows: Tensor) -> "Samples":

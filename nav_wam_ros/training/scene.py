@@ -12,9 +12,11 @@ from nav_wam_ros.data.dataset import Clip
 from nav_wam_ros.policies.encoder import BandConfig
 from nav_wam_ros.policies.rays import MAX_RANGE, RAYS
 from nav_wam_ros.policies.scene import SceneHead
-from nav_wam_ros.sim.world import FIRST_PERSON, FLOOR
+from nav_wam_ros.policies.unitrack.clothes import GarmentProbe
+from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
+from nav_wam_ros.sim.world import FIRST_PERSON, FIRST_THING, FLOOR
 from nav_wam_ros.training.catalogue import Entry, spread
-from nav_wam_ros.training.labels import band_labels
+from nav_wam_ros.training.labels import LOWER, UPPER, band_classes, band_labels
 from nav_wam_ros.training.table import Fields, Table
 from nav_wam_ros.training.trainer import Losses, Trainer
 
@@ -27,6 +29,7 @@ class _Frames(NamedTuple):
     features: Tensor
     camera_height: Tensor
     labels: Tensor
+    classes: Tensor
     ranges: Tensor
     distances: Tensor
 
@@ -58,12 +61,20 @@ def _labels(clip: Clip, config: BandConfig) -> Fields:
             counts = (frame == FIRST_PERSON + person).sum(0).reshape(RAYS, 2).sum(1)
             row[counts >= 3] = people[person, 1]
     heights = np.full(len(labels), clip.task.camera_height, np.float32)
-    return dict(zip(_Frames._fields[1:], (heights, labels, clip.ranges, distances), strict=True))
+    return dict(
+        zip(
+            _Frames._fields[1:],
+            (heights, labels, band_classes(clip, labels, config), clip.ranges, distances),
+            strict=True,
+        )
+    )
 
 
 def _losses(head: SceneHead, frames: _Frames) -> Losses:
     scene = head(frames.features, frames.camera_height)
-    person = F.avg_pool2d((frames.labels >= FIRST_PERSON).float(), 2)
+    person = F.avg_pool2d(
+        ((frames.labels >= FIRST_PERSON) & (frames.labels < FIRST_THING)).float(), 2
+    )
     floor = F.avg_pool2d((frames.labels == FLOOR).float(), 2)
     present = frames.distances.isfinite()
 
@@ -82,18 +93,29 @@ def _losses(head: SceneHead, frames: _Frames) -> Losses:
     }
 
 
+def _garment_loss(probe: GarmentProbe, frames: _Frames) -> Tensor:
+    wanted = F.avg_pool2d(
+        torch.stack([frames.classes == part for part in (UPPER, LOWER)], 1).float(), 2
+    )
+    return 20 * F.binary_cross_entropy_with_logits(probe(frames.features), wanted, 1 + wanted)
+
+
 def train_scene(
-    head: SceneHead, data: LabelledFrames, steps: int, rate: float, trainer: Trainer
+    network: UniTrackNetwork, data: LabelledFrames, steps: int, rate: float, trainer: Trainer
 ) -> None:
-    """Train `head` on random frames of `data`, at `rate` times the usual learning rate."""
+    """Train the scene head and the garment probe, at `rate` times the usual learning rate."""
 
     def losses() -> Losses:
         frames = data[torch.randint(len(data), (_BATCH,))]
         # Dropping whole channels keeps the head from leaning on the few that mark the simulator.
         kept = F.dropout(torch.ones_like(frames.features[:, :1, :1]), 0.04)
-        return _losses(head, frames._replace(features=frames.features * kept))
+        frames = frames._replace(features=frames.features * kept)
+        return _losses(network.scene, frames) | {
+            "garments": _garment_loss(network.garments, frames)
+        }
 
-    trainer.fit("scene", [(head, 2.5e-3 * rate)], losses, steps)
+    groups = [(network.scene, 2.5e-3 * rate), (network.garments, 4e-3 * rate)]
+    trainer.fit("scene", groups, losses, steps)
 
 
 @torch.no_grad()

@@ -11,7 +11,7 @@ from nav_wam_ros.cli.main import main
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.plan import TICK, Answer, Place, Plan
 from nav_wam_ros.core.projection import Projection, Strip
-from nav_wam_ros.evaluation.drivers import PolicyDriver, photos_for
+from nav_wam_ros.evaluation.drivers import PolicyDriver, goal_for
 from nav_wam_ros.evaluation.place import PlaceOptions
 from nav_wam_ros.evaluation.place_episode import PlaceRecord, run_place_episode
 from nav_wam_ros.sim.image_goal import image_goal_episode
@@ -101,7 +101,7 @@ def test_the_policy_gets_the_photo_and_the_baselines_change_what_it_sees():
 
 def test_a_route_is_given_as_panoramas():
     episode = route_episode(0, "train")
-    photos = photos_for(replace(episode, keyframes=episode.keyframes[:2]), Scripted())
+    photos = goal_for(replace(episode, keyframes=episode.keyframes[:2]), Scripted())
     assert [decode_photo(photo).shape for photo in photos] == [(512, 1024, 3)] * 2
 
 

@@ -8,7 +8,6 @@ import sys
 import time
 from collections import Counter
 from concurrent.futures import Future
-from dataclasses import replace
 
 import numpy as np
 from builtin_interfaces.msg import Time
@@ -26,7 +25,7 @@ from nav_wam_ros.nodes.bench.program import up
 from nav_wam_ros.nodes.bench.stand import Robot, Stand
 from nav_wam_ros.nodes.messages import seconds
 from nav_wam_ros.nodes.worker import Worker
-from nav_wam_ros.sim.follow import WAIT, FollowEpisode, follow_episode
+from nav_wam_ros.sim.follow import FollowEpisode, follow_episode
 from nav_wam_ros.sim.goal_photos import open_camera
 from nav_wam_ros.sim.score import FollowScore
 from nav_wam_ros.sim.simulation import Simulation
@@ -43,8 +42,7 @@ _COUNTED = ("images_sent", "answers")
 def slow_episode(seed: int, split: Split) -> FollowEpisode:
     """The benchmark's episode, with the person held to SLOW_WALK m/s."""
     episode = follow_episode(seed, split)
-    walk = episode.walks[0].slowed(SLOW_WALK)
-    return replace(episode, walks=(walk,), duration=walk.duration + WAIT)
+    return episode.slowed(episode.max_speed, SLOW_WALK)
 
 
 class _World:

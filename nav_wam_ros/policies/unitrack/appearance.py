@@ -6,6 +6,7 @@ same on the street as in the simulator.
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -17,19 +18,26 @@ from nav_wam_ros.core.projection import Strip, column_bearings
 from nav_wam_ros.policies.encoder import band
 from nav_wam_ros.policies.rays import RAYS
 from nav_wam_ros.policies.scene import CELLS, Scene
+from nav_wam_ros.policies.unitrack.clothes import LIKENESSES, Clothes
+from nav_wam_ros.policies.unitrack.colours import tones
 
-CUES = 16
+CUES = 16 + 2 * LIKENESSES + 7
 
 _BEARINGS = column_bearings(RAYS)
 _LEVELS = (6, 12, 12)
 """Colour bins: brightness, red against green, blue against yellow."""
 _LONGEST_GAP = 6
-"""Ticks. Training clips hold no longer gap between two sightings."""
+"""Ticks. After so many, the person may have walked anywhere near."""
 _FIRST_SHARE, _RATE = 0.3, 0.35
+_LASTING_RATE = 0.04
 
 
 def _resized(image: Array, shape: tuple[int, ...]) -> Array:
     return np.asarray(cv2.resize(image, (shape[1], shape[0]), interpolation=cv2.INTER_AREA))
+
+
+def _by_ray(mask: Array) -> Array:
+    return np.asarray(mask.sum(axis=0).reshape(RAYS, -1).sum(axis=1) + 1e-9)
 
 
 def _histogram(colours: NDArray[np.intp], weights: Array) -> Array:
@@ -42,7 +50,10 @@ def _histogram(colours: NDArray[np.intp], weights: Array) -> Array:
 
 @dataclass(frozen=True)
 class Sight:
-    """One frame: unit `features` per patch, `person` per cell, `colours` per quarter cell."""
+    """One frame: unit `features` per patch, `person` per cell, `colours` per quarter cell.
+
+    `garments` has two probabilities per cell, and `clothes` are those on each ray.
+    """
 
     features: Array
     person: Array
@@ -50,16 +61,24 @@ class Sight:
     background: Array
     presence: Array
     log_distance: Array
+    garments: Array
+    clothes: Clothes
 
     @classmethod
-    def of(cls, strip: Strip, top: float, features: Tensor, scene: Scene) -> "Sight":
-        """From the features (rows, COLUMNS, C) of `strip`, and its scene as a batch of one."""
+    def of(
+        cls, strip: Strip, top: float, features: Tensor, scene: Scene, garments: Tensor
+    ) -> "Sight":
+        """From the features (rows, COLUMNS, C) of `strip`, its scene as a batch, and its logits."""
         centred = features - features.mean((0, 1))
         unit = centred / centred.norm(dim=-1, keepdim=True).clamp(min=1e-6)
         person, presence = scene.person[0].sigmoid(), scene.presence[0].sigmoid()
 
-        pixels = band(strip, top, 2 * len(person), 2 * RAYS).astype(np.float32)
-        red, green, blue = np.moveaxis(pixels, -1, 0)
+        pixels = band(strip, top, 2 * len(person), 2 * RAYS)
+        worn = garments.sigmoid().cpu().numpy()
+        sums = Clothes.by_column(tones(pixels), worn).sums
+        # Each ray has its own two columns, and half of those beside them.
+        sums = sums[::2] + sums[1::2] + (np.roll(sums, 1, 0)[::2] + np.roll(sums, -1, 0)[1::2]) / 2
+        red, green, blue = np.moveaxis(pixels.astype(np.float32), -1, 0)
         total = red + green + blue
         opposed = np.tanh(np.stack([red - green, blue - (red + green) / 2]) * 5 / (total + 60))
         shares = np.stack([np.sqrt(total / 765), *(opposed / 2 + 0.5)])
@@ -72,12 +91,35 @@ class Sight:
             _histogram(colours, np.ones(colours.shape)),
             presence.cpu().numpy(),
             scene.log_distance[0].cpu().numpy(),
+            worn,
+            Clothes(sums),
         )
+
+    def distance_of(self, mask: Array) -> float:
+        """Metres to the person in `mask`, which has a whole number of columns for each ray."""
+        weights = _by_ray(mask) * (self.presence + 1e-3)
+        return math.exp(weights @ self.log_distance / weights.sum())
+
+    def presence_of(self, mask: Array) -> float:
+        """The probability that there is a person in `mask`."""
+        return float(np.average(self.presence, weights=_by_ray(mask)))
 
     def mask(self, bearing: float, distance: float) -> Array:
         """The cells of a person at `bearing` and `distance`."""
         reach = math.atan(0.22 / distance) + 0.01
         return self.person**2 * np.exp(-((wrap_angle(_BEARINGS - bearing) / reach) ** 4))
+
+
+class Expectation(NamedTuple):
+    """A person was at the bearing `last`, `unseen` ticks ago.
+
+    They are at `bearing` and `distance` if the robot has driven its plans since.
+    """
+
+    last: float
+    bearing: float
+    distance: float
+    unseen: int
 
 
 class Appearance:
@@ -86,6 +128,13 @@ class Appearance:
     def __init__(self, sight: Sight, mask: Array) -> None:
         """`mask` weighs the person's part of the band, at the size of the cells or twice that."""
         self._first = self._recent = self._describe(sight, mask)
+        self.clothes = self._fresh = self._worn(sight, mask)
+        """What they wear. This memory changes slowly, so that a mistake does not spoil it."""
+
+    @staticmethod
+    def _worn(sight: Sight, mask: Array) -> Clothes:
+        rays = _by_ray(mask)
+        return sight.clothes.within((rays / rays.max()) ** 2)
 
     @staticmethod
     def _describe(sight: Sight, mask: Array) -> list[Array]:
@@ -104,12 +153,12 @@ class Appearance:
         self._recent = [
             old + rate * (now - old) for old, now in zip(self._recent, new, strict=True)
         ]
+        worn = self._worn(sight, mask)
+        self._fresh = self._fresh.blended(worn, _RATE)
+        self.clothes = self.clothes.blended(worn, _LASTING_RATE)
 
-    def cues(self, sight: Sight, last: float, expected: tuple[float, float], unseen: int) -> Array:
-        """Cues (RAYS, CUES) for a person last seen at the bearing `last`, `unseen` ticks ago.
-
-        `expected` is their (bearing, distance) if the robot has driven its plans since.
-        """
+    def cues(self, sight: Sight, expected: Expectation | None) -> Array:
+        """Cues (RAYS, CUES). Without `expected`, the person is lost and may be anywhere."""
         colours, feature, _ = (
             recent + _FIRST_SHARE * (first - recent)
             for first, recent in zip(self._first, self._recent, strict=True)
@@ -121,9 +170,13 @@ class Appearance:
         own = person / (person.sum(axis=0) + 0.5)
         usual = float(colours @ ratio**2)
 
-        unseen = min(unseen, _LONGEST_GAP)
-        stride = math.atan(0.3 * (1 + unseen) / max(expected[1], 0.5)) + 0.05
-        offsets = [wrap_angle(_BEARINGS - bearing) / stride for bearing in (last, expected[0])]
+        last, bearing, distance, unseen = expected or Expectation(0.0, 0.0, 3.0, _LONGEST_GAP)
+        stride = math.atan(0.3 * (1 + min(unseen, _LONGEST_GAP)) / max(distance, 0.5)) + 0.05
+        offsets = [wrap_angle(_BEARINGS - one) / stride for one in (last, bearing)]
+        offsets = offsets if expected else [np.full(RAYS, np.inf)] * 2
+        amounts = np.log1p(sight.clothes.amount).T / 2
+        facts = (min(unseen, _LONGEST_GAP) / 6, min(distance, 10) / 5, usual)
+        more = (*np.tanh(self.clothes.amount / 2), min(unseen, 20) / 10, expected is None)
         cues = [
             person.max(axis=0),
             rows @ person,
@@ -133,9 +186,14 @@ class Appearance:
             colour[: 3 * len(colour) // 4].max(axis=0),
             2 * (rows @ likeness),
             2 * (own * likeness).sum(axis=0),
-            np.tanh(2 * (sight.log_distance - math.log(max(expected[1], 0.3)))),
+            np.tanh(2 * (sight.log_distance - math.log(max(distance, 0.3)))),
             *(1 / (1 + offset**2) for offset in offsets),
             *(np.exp(-(offset**2) / 18) for offset in offsets),
-            *(np.full(RAYS, value) for value in (unseen / 6, min(expected[1], 10) / 5, usual)),
+            *(np.full(RAYS, value) for value in facts),
+            *sight.clothes.likeness(self.clothes).T,
+            *sight.clothes.likeness(self._fresh).T,
+            *amounts,
+            sight.log_distance - 1,
+            *(np.full(RAYS, value) for value in more),
         ]
         return np.stack(cues, axis=1).astype(np.float32)

@@ -42,6 +42,13 @@ class Action(NamedTuple):
     directions: Tensor
     arrived: Tensor
     state: Tensor
+    hold: Tensor | None = None
+
+    @property
+    def chunk(self) -> Tensor:
+        """The waypoints to drive. To `hold` is to stand quite still, as regression never does."""
+        assert self.hold is not None
+        return self.waypoints * (self.hold <= 0)[:, None, None]
 
 
 class ActionHead(nn.Module):
@@ -60,6 +67,7 @@ class ActionHead(nn.Module):
         self.language = nn.Linear(language, state, bias=False)
         nn.init.zeros_(self.language.weight)
         self.chunk = mlp(state, state, state, 3 * WAYPOINTS + 1)
+        self.hold = mlp(state, 64, 1)
 
     def forward(
         self, situation: Situation, language: Tensor | None, direction: Tensor | None = None
@@ -90,5 +98,5 @@ class ActionHead(nn.Module):
         if language is not None:
             state = state + self.language(F.layer_norm(language, language.shape[-1:])) / 8
         out = self.chunk(F.gelu(state))
-        steps = out[:, 1:].unflatten(1, (WAYPOINTS, 3))
-        return Action(steps.cumsum(1) / 4, directions, out[:, 0], state)
+        steps, hold = out[:, 1:].unflatten(1, (WAYPOINTS, 3)), self.hold(F.gelu(state))[:, 0]
+        return Action(steps.cumsum(1) / 4, directions, out[:, 0], state, hold)

@@ -2,70 +2,88 @@
 
 import math
 
-from nav_wam_ros.core.plan import Target
+from nav_wam_ros.core.plan import Doubt, Target
 from nav_wam_ros.core.projection import Strip
-from nav_wam_ros.policies.unitrack.appearance import Appearance, Sight
-from nav_wam_ros.policies.unitrack.finder import Finder
+from nav_wam_ros.policies.unitrack.appearance import Appearance, Expectation, Sight
+from nav_wam_ros.policies.unitrack.finder import Candidate, Finder
 from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
 from nav_wam_ros.policies.unitrack.reckoning import Reckoning
 
 _SURE = 0.5
-_LEAST_CONTRAST = 4.0
-"""Grey levels. With less, the lens is covered or the lights are out, and nobody is pursued."""
+_CERTAIN = 0.85
+"""The confidence at which the memory learns, and at which a lost person is taken up again."""
 _SEARCH_TICKS = 4
 """A search is slow, so the next frame may show the person this many ticks' walk away."""
+_SEARCH_EVERY = 5
+"""Ticks between searches by the words for someone who is lost."""
+_LEAST_PRESENCE = 0.3
 
 
 class Grounding:
-    """Searches by the words until it has the person, and then tracks them by their looks."""
+    """Searches by the words until it has the person, and then tracks them by their looks.
+
+    It never takes up anyone who looks different. `doubt` says if two people fit the words equally.
+    """
 
     def __init__(self, network: UniTrackNetwork, finder: Finder, reckoning: Reckoning) -> None:
         self._network, self._finder, self._reckoning = network, finder, reckoning
         self._held: tuple[Appearance, Target] | None = None
-        self._searches = self._slack = 0
+        self._searches = self._slack = self._waited = 0
+        self.doubt: Doubt | None = None
 
     def look(self, strip: Strip, sight: Sight) -> Target | None:
         """Where the person is, or should be while briefly hidden. None if nobody is held."""
-        reckoning, patience = self._reckoning, self._network.config.patience
-        if strip.pixels[::8, ::8].std(axis=(0, 1)).max() < _LEAST_CONTRAST:
-            self._let_go()
-            return None
-        if self._held is None or reckoning.target is None:
+        if self._held is None:
             return self._search(strip, sight)
-
-        appearance, last = self._held
-        cues = appearance.cues(
-            sight, last.bearing, reckoning.target, reckoning.unseen + self._slack
-        )
-        target = self._network.target.locate(cues, sight.log_distance)
-        if target.confidence >= _SURE:
-            appearance.update(sight, target.bearing, target.distance)
-            reckoning.sight((target.bearing, target.distance))
-            self._held, self._slack = (appearance, target), 0
-            return target
+        (appearance, last), reckoning = self._held, self._reckoning
+        place, patience = reckoning.target, self._network.config.patience
+        expected = place and Expectation(last.bearing, *place, reckoning.unseen + self._slack)
+        target = self._network.target.locate(appearance.cues(sight, expected), sight.log_distance)
+        if target.confidence >= (_SURE if place else _CERTAIN):
+            if target.confidence >= _CERTAIN:
+                appearance.update(sight, target.bearing, target.distance)
+            return self._hold(appearance, target, 0)
+        if place is None:
+            self._waited += 1
+            return None if self._waited % _SEARCH_EVERY else self._search(strip, sight)
 
         reckoning.sight(None)
-        if reckoning.unseen <= patience:
-            bearing, distance = reckoning.target
-            # Coming up to where someone was does not make them too near: they would be in view.
-            distance = max(distance, min(last.distance, 1.0))
-            return Target(bearing, distance, _SURE * (1 - reckoning.unseen / (patience + 1)))
-        self._let_go()
-        return None
+        if reckoning.has_lost(patience) or reckoning.target is None:
+            reckoning.forget()
+            return None
+        bearing, distance = reckoning.target
+        # Coming up to where someone was does not make them too near: they would be in view.
+        distance = max(distance, min(last.distance, 1.0))
+        return Target(bearing, distance, _SURE * (1 - reckoning.unseen / (2 * patience + 1)))
 
-    def _let_go(self) -> None:
-        self._reckoning.forget()
-        self._held = None
+    def _hold(self, appearance: Appearance, target: Target, slack: int) -> Target:
+        self._reckoning.sight((target.bearing, target.distance))
+        self._held, self._slack, self._waited = (appearance, target), slack, 0
+        return target
 
     def _search(self, strip: Strip, sight: Sight) -> Target | None:
-        best = self._finder.find(strip, sight.person, self._searches)
+        threshold = self._network.config.match_threshold
+        found = self._finder.find(strip, sight, self._searches)
         self._searches += 1
-        if best is None or not (margin := best.score - self._network.config.match_threshold) >= 0:
+        if self._held:
+            found = [one for one in found if self._held[0].clothes.resemble(one.clothes, 0.8)]
+        if self._finder.nearest:
+            people = [one for one in found if sight.presence_of(one.figure.mask) > _LEAST_PRESENCE]
+            best = min(people, key=lambda one: one.distance, default=None)
+            margin = 0.03
+        else:
+            best = self._choose([one for one in found if one.score >= threshold])
+            margin = best.score - threshold if best else 0.0
+        if best is None:
             return None
-        rays = best.mask.sum(axis=0).reshape(len(sight.presence), -1).sum(axis=1)
-        weights = rays * (sight.presence + 1e-3)
-        distance = math.exp(weights @ sight.log_distance / weights.sum())
-        target = Target(best.bearing, distance, 1 / (1 + math.exp(-50 * margin)))
-        self._reckoning.sight((target.bearing, target.distance))
-        self._held, self._slack = (Appearance(sight, best.mask), target), _SEARCH_TICKS
-        return target
+        target = Target(best.figure.bearing, best.distance, 1 / (1 + math.exp(-50 * margin)))
+        return self._hold(Appearance(sight, best.figure.mask), target, _SEARCH_TICKS)
+
+    def _choose(self, fitting: list[Candidate]) -> Candidate | None:
+        """The best of those who fit, unless another fits as well. A doubt is slow to lift."""
+        caution = 2.0 if self.doubt else 1.0
+        rival = next((one for one in fitting[1:] if fitting[0].ties_with(one, caution)), None)
+        self.doubt = (
+            Doubt.between(fitting[0].figure.bearing, rival.figure.bearing) if rival else None
+        )
+        return fitting[0] if fitting and not rival else None

@@ -8,12 +8,17 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from nav_wam_ros.core.plan import WAYPOINTS
+from nav_wam_ros.core.projection import Strip
 from nav_wam_ros.policies.layers import bearings
 from nav_wam_ros.policies.locate import Family
-from nav_wam_ros.policies.scene import SceneHead
+from nav_wam_ros.policies.scene import Scene, SceneHead
+from nav_wam_ros.policies.unitrack.appearance import Sight
+from nav_wam_ros.policies.unitrack.clothes import GarmentProbe
 from nav_wam_ros.policies.unitrack.config import UniTrackConfig
 from nav_wam_ros.policies.unitrack.control import ActionHead, Situation
+from nav_wam_ros.policies.unitrack.landmarks import LandmarkHead, Survey
 from nav_wam_ros.policies.unitrack.panoramic import PanoramicEncoding
+from nav_wam_ros.policies.unitrack.reader import Reader
 from nav_wam_ros.policies.unitrack.tracker import TargetHead
 from nav_wam_ros.policies.wac import Wac
 
@@ -29,11 +34,24 @@ class UniTrackNetwork(nn.Module):
         super().__init__()
         self.config = config
         self.scene = SceneHead(config.feature_width, config.rows, config.scene_width)
-        self.target = TargetHead()
+        self.garments = GarmentProbe(config.feature_width)
+        self.target = TargetHead(config.target_width)
+        if config.directions:
+            self.reader = Reader(config.language_width)
+            self.landmarks = LandmarkHead(config.feature_width, config.rows)
         self.encoding = PanoramicEncoding(config)
         self.action = ActionHead(config.control_width, config.state_width, config.language_width)
         state = config.feature_width if config.wac_state == "mean" else 2 * _SECTORS + _RINGS
         self.wac = Wac(config.state_width, state, config.wac_width, config.wac_layers, WAYPOINTS)
+
+    def sight(self, strip: Strip, features: Tensor, scene: Scene) -> Sight:
+        """What finding a person needs of one frame, whose `scene` is a batch of one."""
+        return Sight.of(strip, self.config.top, features, scene, self.garments(features[None])[0])
+
+    def survey(self, strip: Strip, features: Tensor, scene: Scene, camera_height: float) -> Survey:
+        """The same for finding a landmark."""
+        kinds = self.landmarks.kinds_in(features[None])
+        return Survey.of(strip, self.config, features, kinds, scene, camera_height)
 
     def visual_state(self, situation: Situation, pooled: Tensor | None) -> Tensor:
         """WAC's unit state (B, Z). Only the paper's `mean` state needs the `pooled` frames.

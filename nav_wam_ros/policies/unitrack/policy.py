@@ -2,43 +2,72 @@
 
 import math
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from nav_wam_ros.core.controller import Velocity
-from nav_wam_ros.core.errors import NavWamError
-from nav_wam_ros.core.plan import HORIZONS, WAYPOINTS, Answer, AnyTask, Plan, Target, Task
+from nav_wam_ros.core.errors import InstructionError, NavWamError
+from nav_wam_ros.core.plan import (
+    HORIZONS,
+    WAYPOINTS,
+    Answer,
+    AnyTask,
+    Directions,
+    Landmark,
+    PhotoTask,
+    Plan,
+    Target,
+    Task,
+)
 from nav_wam_ros.core.projection import Pixels, Projection, Strip, project
 from nav_wam_ros.policies.backbones import LanguageModel
 from nav_wam_ros.policies.encoder import Encoder
 from nav_wam_ros.policies.runtime import Runtime
-from nav_wam_ros.policies.unitrack.appearance import Sight
+from nav_wam_ros.policies.scene import Scene
 from nav_wam_ros.policies.unitrack.control import Situation
 from nav_wam_ros.policies.unitrack.finder import Finder
 from nav_wam_ros.policies.unitrack.grounding import Grounding
 from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
 from nav_wam_ros.policies.unitrack.panoramic import pool_frame
 from nav_wam_ros.policies.unitrack.reckoning import Reckoning
+from nav_wam_ros.policies.unitrack.wayfinding import Wayfinding
 from nav_wam_ros.policies.wac import discrepancy
+
+_LEAST_CONTRAST = 4.0
+"""Grey levels. With less, the lens is covered or the lights are out, and nothing is pursued."""
 
 
 @dataclass
 class _Pursuit:
     """What one task has built up. `expected` holds WAC's states for the running chunk."""
 
-    task: Task
+    task: Task | Directions
     text: Tensor
     reckoning: Reckoning
-    grounding: Grounding
+    guide: Grounding | Wayfinding
     frames: deque[Tensor]
     expected: Tensor | None = None
 
+    def stand(self, target: Target | None = None) -> Answer:
+        """The answer that stops the robot: for good, if there is a `target`."""
+        self.reckoning.adopt(None)
+        self.frames.clear()
+        self.expected = None
+        plan = Plan(np.zeros((WAYPOINTS, 3)), target, target is not None, doubt=self.guide.doubt)
+        return Answer(plan, target)
+
+    @property
+    def needs_care(self) -> bool:
+        """Whether someone or the landmark is so close that no chunk is to be kept."""
+        at_landmark = isinstance(self.guide, Wayfinding) and self.guide.is_close
+        return at_landmark or self.reckoning.is_crowded
+
 
 class UniTrackPolicy:
-    """Follows a described person. Frames are taken to come one tick (1/3.5 s) apart.
+    """Follows a described person or obeys directions. Frames come one tick (1/3.5 s) apart.
 
     `reset` and `step` plan from every panorama. `start` and `tick` are the same with the WAC gate.
     With `trust_chunks`, a baseline for benchmarks, the gate never objects.
@@ -61,8 +90,16 @@ class UniTrackPolicy:
         camera_height: float = Task.camera_height,
         max_speed: float = Task.max_speed,
     ) -> None:
-        """Forget the past, and follow whom `instruction` describes. Metres and m/s."""
-        self.start(Task(instruction, distance, camera_height, max_speed))
+        """Forget the past, and take up `instruction`, of either kind. Metres and m/s."""
+        self.start(self.understand(Task(instruction, distance, camera_height, max_speed)))
+
+    @torch.inference_mode()
+    def understand(self, task: Task) -> Task | Directions:
+        """`task`, or directions for the same robot if that is what its words are."""
+        network, words = self._network, task.instruction
+        if not self.config.directions or network.reader.is_about_person(self._language, words):
+            return task
+        return Directions(words, task.camera_height, task.max_speed)
 
     def step(self, panorama: Pixels) -> Plan:
         """The plan for a 2:1 uint8 RGB panorama, whose centre column is forward."""
@@ -77,17 +114,19 @@ class UniTrackPolicy:
     @torch.inference_mode()
     def start(self, task: AnyTask) -> None:
         """Forget the past and take up `task`."""
-        if not isinstance(task, Task):
+        if isinstance(task, PhotoTask):
             raise NavWamError("this model follows people: a photo needs one such as uninav-edge")
-        reckoning = Reckoning(task)
-        finder = Finder(self._encoder, self._network.scene, self.config.top, task.instruction)
-        self._pursuit = _Pursuit(
-            task,
-            self._language.embed(task.instruction),
-            reckoning,
-            Grounding(self._network, finder, reckoning),
-            deque(maxlen=self.config.history + 1),
-        )
+        network, reckoning = self._network, Reckoning(task)
+        guide: Grounding | Wayfinding
+        if isinstance(task, Task):
+            guide = Grounding(network, Finder(self._encoder, network, task.instruction), reckoning)
+        elif self.config.directions:
+            legs = network.reader.legs(self._language, task.instruction)
+            guide = Wayfinding(network, self._encoder.siglip, legs, reckoning)
+        else:
+            raise InstructionError("this model has not learned directions: use unitrack-edge")
+        text, frames = self._language.embed(task.instruction), self.config.history + 1
+        self._pursuit = _Pursuit(task, text, reckoning, guide, deque(maxlen=frames))
 
     def drove(self, command: Velocity) -> None:
         """Before a tick: `command` begins on it, whatever was planned. For replaying recordings."""
@@ -100,15 +139,15 @@ class UniTrackPolicy:
         pursuit, network = self._pursuit, self._network
         if pursuit is None:
             raise NavWamError("the policy has no instruction: call reset(instruction=...) first")
+        if isinstance(pursuit.guide, Wayfinding) and pursuit.guide.finished:
+            return pursuit.stand(pursuit.guide.finished)
         features = self._encoder(strip)
         scene = network.scene(features[None], features.new_tensor([pursuit.task.camera_height]))
         pursuit.reckoning.advance()
-        target = pursuit.grounding.look(strip, Sight.of(strip, self.config.top, features, scene))
+        target = self._look(pursuit, strip, features, scene)
+        pursuit.reckoning.notice(scene.people[0].cpu().numpy())
         if target is None:
-            pursuit.reckoning.adopt(None)
-            pursuit.frames.clear()
-            pursuit.expected = None
-            return Answer(Plan(np.zeros((WAYPOINTS, 3)), None, False), None)
+            return pursuit.stand()
 
         context = torch.from_numpy(pursuit.reckoning.context()).to(self._device)
         situation = Situation(scene.ranges, scene.people, context[None])
@@ -120,15 +159,35 @@ class UniTrackPolicy:
         if pursuit.expected is not None and 0 < horizon < HORIZONS:
             gap = float(discrepancy(pursuit.expected[horizon - 1], state[0]))
             threshold = self.config.wac_thresholds[horizon - 1]
-            if gap <= threshold or self.trust_chunks:
+            if self.trust_chunks or (gap <= threshold and not pursuit.needs_care):
                 return Answer(None, target, gap, threshold)
-        return Answer(self._plan(pursuit, situation, state, target), target, gap, threshold)
+        answer = self._plan(pursuit, situation, state, target)
+        return replace(answer, discrepancy=gap, threshold=threshold)
 
-    def _plan(self, pursuit: _Pursuit, situation: Situation, state: Tensor, target: Target) -> Plan:
-        network = self._network
+    def _look(
+        self, pursuit: _Pursuit, strip: Strip, features: Tensor, scene: Scene
+    ) -> Target | None:
+        guide, network = pursuit.guide, self._network
+        if strip.pixels[::8, ::8].std(axis=(0, 1)).max() < _LEAST_CONTRAST:
+            pursuit.reckoning.forget()
+            return None
+        if isinstance(guide, Grounding):
+            return guide.look(strip, network.sight(strip, features, scene))
+        return guide.look(strip, network.survey(strip, features, scene, pursuit.task.camera_height))
+
+    def _plan(
+        self, pursuit: _Pursuit, situation: Situation, state: Tensor, target: Target
+    ) -> Answer:
+        network, guide = self._network, pursuit.guide
         tokens = network.encoding(torch.stack(tuple(pursuit.frames), dim=1))
         action = network.action(situation, self._language([pursuit.text], tokens))
-        pursuit.expected = network.wac(action.state, state, action.waypoints)[0]
-        waypoints = action.waypoints[0].cpu().double().numpy() * self.config.waypoint_scale
+        arrived = bool(action.arrived[0] > 0)
+        if isinstance(guide, Wayfinding) and isinstance(target, Landmark):
+            if arrived and guide.arrive(target):
+                return pursuit.stand(guide.finished)
+            arrived = False
+        chunk = action.chunk * (not pursuit.reckoning.others.brushing_past)
+        pursuit.expected = network.wac(action.state, state, chunk)[0]
+        waypoints = chunk[0].cpu().double().numpy() * self.config.waypoint_scale
         pursuit.reckoning.adopt(waypoints)
-        return Plan(waypoints, target, bool(action.arrived[0] > 0))
+        return Answer(Plan(waypoints, target, arrived), target)

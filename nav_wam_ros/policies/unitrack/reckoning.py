@@ -1,4 +1,4 @@
-"""The policy's belief about where its person is, given its own motion."""
+"""The policy's belief about where its person or landmark is, given its own motion."""
 
 import math
 from collections import deque
@@ -6,30 +6,34 @@ from collections import deque
 import numpy as np
 
 from nav_wam_ros.core.geometry import Array, compose, relative
-from nav_wam_ros.core.plan import TICK, Task
+from nav_wam_ros.core.plan import STANDOFF, TICK, Directions, Task
 from nav_wam_ros.policies.motion import Motion
+from nav_wam_ros.policies.unitrack.bystanders import MIRROR, Bystanders
 
 SIGHTINGS = 5
 """How many ticks of the person's track the policy is shown."""
 
 # What a mirror does to each entry of `Reckoning.context`.
-CONTEXT_MIRROR = (1, -1, 1) * SIGHTINGS + (1, -1, 1, 1, 1) + (1, -1) * 2 + (-1, 1, 1, 1)
+CONTEXT_MIRROR = (1, -1, 1) * SIGHTINGS + (1, -1, 1, 1, 1) + (1, -1) * 2 + (-1, 1, 1, 1, 1) + MIRROR
 
+_IN_THE_WAY, _CROWDED = 1.3, 2.0
 _TOP_STRIDE = 1.0 * TICK
 _STRIDE_KEPT = 0.85
 """A hidden person is taken to walk on, by this share of the last stride each tick."""
 
 
 class Reckoning(Motion):
-    """Call `advance`, then `sight`, on each tick, and `adopt` when there is a new plan."""
+    """Call `advance`, `sight` and `notice` on each tick, and `adopt` when there is a new plan."""
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task | Directions) -> None:
         super().__init__(task.max_speed)
-        self._task = task
+        self._task, self._walks = task, isinstance(task, Task)
+        self.others = Bystanders()
         self._stride: Array = np.zeros(3)
         self._track: deque[tuple[Array, bool]] = deque(maxlen=SIGHTINGS)
         self.unseen = 0
         """Ticks since the person was last seen."""
+        self._held_up = 0
 
     def sight(self, seen: tuple[float, float] | None) -> None:
         """Note the person's (bearing, distance), or None if they are hidden."""
@@ -39,10 +43,30 @@ class Reckoning(Motion):
             local = np.array([distance * math.cos(bearing), distance * math.sin(bearing), 0.0])
             self._track.append((compose(self.pose, local), True))
             stride = (self._track[-1][0] - self._track[0][0]) / (SIGHTINGS - 1)
-            self._stride = stride * _TOP_STRIDE / max(math.hypot(*stride[:2]), _TOP_STRIDE)
+            top = _TOP_STRIDE * self._walks
+            self._stride = stride * top / max(math.hypot(*stride[:2]), _TOP_STRIDE)
         elif self._track:
             self._stride = self._stride * _STRIDE_KEPT
             self._track.append((self._track[-1][0] + self._stride, False))
+
+    def notice(self, people: Array) -> None:
+        """Note the ranges (RAYS,) to everyone in view."""
+        seen = self._walks and self._track and not self.unseen
+        self.others.notice(people, self.pose, self._track[-1][0] if seen else None)
+        held_up = self.others.nearest < _IN_THE_WAY
+        self._held_up = self._held_up + held_up if self.unseen else 0
+
+    @property
+    def is_crowded(self) -> bool:
+        """Whether someone else is so near that no chunk is to be kept."""
+        return self.others.nearest < _CROWDED
+
+    def has_lost(self, patience: int) -> bool:
+        """Whether the target has been hidden for over `patience` ticks.
+
+        As many again may have gone on making way for others.
+        """
+        return self.unseen - min(self._held_up, patience) > patience
 
     def forget(self) -> None:
         """Drop the person's track."""
@@ -57,7 +81,7 @@ class Reckoning(Motion):
         return math.atan2(y, x), math.hypot(x, y)
 
     def context(self) -> Array:
-        """The track, newest first, with the robot's commands and settings; all of order one."""
+        """The track, newest first, the robot's commands and settings, and the bystanders."""
         assert self.target is not None
         bearing, distance = self.target
         past = [*reversed(self._track)]
@@ -67,9 +91,12 @@ class Reckoning(Motion):
         track[0] *= min(distance, 5.0) / max(distance, 1e-3) / 2
         track[:, 2] = [seen for _, seen in past]
         task = self._task
-        gap = distance - task.distance
+        keep = task.distance if isinstance(task, Task) else STANDOFF
+        gap = distance - keep
         person = (math.cos(bearing), math.sin(bearing), min(gap, 3.0), math.tanh(2 * gap))
-        settings = (task.distance - 1.5, task.max_speed - 1.0, task.camera_height - 0.85)
+        settings = (keep - 1.5, task.max_speed - 1.0, task.camera_height - 0.85, not self._walks)
         motion = (*self.running, *self.previous, math.tanh(self.turned))
         rest = (*person, min(self.unseen, 12) / 6, *motion, *settings)
-        return np.concatenate([track.ravel(), rest]).astype(np.float32)
+        return np.concatenate([track.ravel(), rest, self.others.context(self.pose)]).astype(
+            np.float32
+        )

@@ -20,7 +20,7 @@ _REACH = 5
 class TargetHead(nn.Module):
     """A small convolution round the robot, over the cues of `Appearance`."""
 
-    def __init__(self, width: int = 32) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
         self.cues = mlp(CUES, width, width)
         self.ring = nn.Sequential(*(RingBlock(width, reach) for reach in (1, 2, 4)))

@@ -82,7 +82,9 @@ def piano(rng: Rng, finish: Finishes, item: Box) -> list[Mesh]:
     for x in (0.03 - length / 2, length / 2 - 0.03):
         parts.append(box((0.06, 0.08, 0.6), (x, front + 0.04, 0)).mapped(look))
         parts.append(box((0.06, 0.5 * width, 0.14), (x, front / 2, 0.68)).mapped(look))
-    return parts + [box((0.04, 0.1, 0.02), (x, -0.06, 0.04)).mapped(finish("yellow")) for x in (-0.1, 0, 0.1)]
+    return parts + [
+        box((0.04, 0.1, 0.02), (x, -0.06, 0.04)).mapped(finish("yellow")) for x in (-0.1, 0, 0.1)
+    ]
 
 
 def bed(rng: Rng, finish: Finishes, item: Box) -> list[Mesh]:

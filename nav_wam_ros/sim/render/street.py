@@ -1,4 +1,4 @@
-"""The shapes of landmarks found outdoors. Each is built about the origin, with its length along x."""
+"""The shapes of landmarks found outdoors. Each is about the origin, with its length along x."""
 
 import math
 from itertools import pairwise
@@ -21,7 +21,9 @@ def _tapered(length: float, width: float, low: float, high: float, top: float) -
 def car(rng: Rng, finish: Finishes, item: Box) -> list[Mesh]:
     length, width, waist, paint = item.length, item.width, 0.6 * item.height, finish("vivid")
     cabin = [
-        _tapered(0.62 * length, 0.96 * width, waist, item.height - 0.05, 0.6).mapped(finish("black")),
+        _tapered(0.62 * length, 0.96 * width, waist, item.height - 0.05, 0.6).mapped(
+            finish("black")
+        ),
         box((0.39 * length, 0.89 * width, 0.06), (0, 0, item.height - 0.06)).mapped(paint),
         _tapered(0.09, 0.98 * width, waist, item.height - 0.05, 1).mapped(paint),
     ]

@@ -77,9 +77,9 @@ def clips_for(datasets: list[Path], config: UniNavConfig) -> tuple[list[Entry], 
     """The clips that this model can learn from, and how many others there are."""
     return usable_clips(
         datasets,
-        lambda entry: entry.has_odometry or config.geometry,
-        "these clips are video only, which teaches only a model with camera tokens from "
-        "Depth Anything 3, as in --profile paper",
+        lambda entry: (entry.has_odometry or config.geometry) and not entry.has_stills,
+        "these clips are stills, or video only, which teaches only a model with camera tokens "
+        "from Depth Anything 3, as in --profile paper",
     )
 
 
