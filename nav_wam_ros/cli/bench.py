@@ -1,14 +1,17 @@
 """Time parts of the stack beside their baselines, in one run.
 
-capture  from an X4's frame to four views (the default)
-faults   from each fault to a zero command, beside its deadline
-wifi     following in wall time, with the policy beyond a slow link that loses packets
-soak     two robots on one server for a long time: their memory, and whose plans they get
+capture   from an X4's frame to four views (the default)
+unitrack  with --profile paper: a tick that replans, at full size with random weights
+uninav    the same for one step of UniNav-Fast
+faults    from each fault to a zero command, beside its deadline
+wifi      following in wall time, with the policy beyond a slow link that loses packets
+soak      two robots on one server for a long time: their memory, and whose plans they get
 
 The last three run whole graphs, with a stand-in robot, where no real one can hear them.
 
 examples:
   nav-wam bench capture --image street.jpg --json
+  nav-wam bench --profile paper
   nav-wam bench faults
   nav-wam bench wifi --episodes 10
 """
@@ -22,12 +25,15 @@ from pathlib import Path
 
 from nav_wam_ros.cli import options
 from nav_wam_ros.core.errors import NavWamError
+from nav_wam_ros.core.parsing import parse_settings
 from nav_wam_ros.nodes.bench.network import private_host
 from nav_wam_ros.nodes.environment import free_domain, isolated_environment
 from nav_wam_ros.nodes.settings import ModelSettings
 from nav_wam_ros.nodes.supervisor import require_ros
+from nav_wam_ros.policies.locate import Family
 
-_NAMES = ("capture", "faults", "wifi", "soak")
+_POLICIES: tuple[Family, ...] = ("unitrack", "uninav")
+_NAMES = ("capture", *_POLICIES, "faults", "wifi", "soak")
 
 Rows = list[dict[str, object]]
 
@@ -36,6 +42,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
     count, default = options.at_least(1), " (default: %(default)s)"
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(_NAMES)}")
+    parser.add_argument("--profile", choices=("paper",), help="of the policies; alone, times both")
+    parser.add_argument("--device", default="auto", help="for those: auto, cpu or cuda[:N]")
     parser.add_argument("--image", type=Path, help="a 2:1 panorama to use in place of a drawn one")
     parser.add_argument("--repeats", type=count, help="of each row (default: 50, or 3 for faults)")
     parser.add_argument("--episodes", type=count, default=10, help="for wifi" + default)
@@ -50,6 +58,9 @@ def run(args: argparse.Namespace) -> int:
     """Print a row for each thing that was timed."""
     if unknown := [name for name in args.names if name not in _NAMES]:
         raise NavWamError(f"there is no benchmark {unknown[0]!r}: choose from {', '.join(_NAMES)}")
+    names = args.names or (_POLICIES if args.profile else _NAMES[:1])
+    if not args.profile and {*names} & {*_POLICIES}:
+        raise NavWamError("only the policies' full sizes are timed here: add --profile paper")
     keywords = {
         "faults": {"repeats": args.repeats or 3},
         "wifi": {"episodes": args.episodes, "seed": args.seed, "model": args.model},
@@ -57,13 +68,16 @@ def run(args: argparse.Namespace) -> int:
     }
     rows: Rows = []
     tables = []
-    for name in args.names or _NAMES[:1]:
+    for name in names:
         if name == "capture":
             from nav_wam_ros.evaluation.capture_speed import HEADING, time_capture
 
             timed = time_capture(args.image, args.repeats or 50)
             rows += map(asdict, timed)
             tables.append("\n".join([HEADING, *map(str, timed)]))
+        elif name in _POLICIES:
+            rows.append(_time_paper(name, args.device, args.repeats or 50))
+            tables.append(_table(rows[-1:]))
         elif (found := _run_graphs(name, json.dumps(keywords[name]))) is None:
             return 1
         else:
@@ -71,6 +85,20 @@ def run(args: argparse.Namespace) -> int:
             tables.append(_table(found))
     options.report(args, rows, "\n\n".join(tables))
     return 0
+
+
+def _time_paper(family: Family, device: str, repeats: int) -> dict[str, object]:
+    from nav_wam_ros.policies import timing
+    from nav_wam_ros.policies.runtime import Runtime
+    from nav_wam_ros.policies.uninav.world_action.config import WorldActionConfig
+    from nav_wam_ros.policies.unitrack.config import UniTrackConfig
+    from nav_wam_ros.training.configs import profile_file, read_config
+
+    texts, runtime = read_config(profile_file(family, "paper")), Runtime.choose(device)
+    if family == "unitrack":
+        return asdict(timing.time_follower(parse_settings(UniTrackConfig, texts), runtime, repeats))
+    config = parse_settings(WorldActionConfig, texts)
+    return asdict(timing.time_world_action(config, runtime, repeats))
 
 
 def _run_graphs(name: str, keywords: str) -> Rows | None:

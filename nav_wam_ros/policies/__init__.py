@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -34,7 +35,7 @@ def load_policy(
     from nav_wam_ros.policies.checkpoint import load_checkpoint
     from nav_wam_ros.policies.runtime import Runtime
 
-    runtime = Runtime.choose(device)
+    runtime = replace(Runtime.choose(device), fast=True)
     if family == "uninav":
         from nav_wam_ros.policies.uninav.config import UniNavConfig
         from nav_wam_ros.policies.uninav.network import UniNavNetwork

@@ -1,6 +1,5 @@
 """The frozen pretrained networks, loaded by hub id or from a folder."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,9 @@ from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.projection import Pixels
 from nav_wam_ros.policies.locate import pretrained
 from nav_wam_ros.policies.runtime import Runtime
+
+_LENGTH_STEP = 64
+"""Where passes are recorded, sequences are padded to a multiple of so many tokens."""
 
 IMAGENET_MEAN = torch.tensor([0.485, 0.456, 0.406])
 IMAGENET_STD = torch.tensor([0.229, 0.224, 0.225])
@@ -38,10 +40,23 @@ def _load(name: str, runtime: Runtime, layers: int | None = None) -> Any:
     return model.to(runtime.device).eval().requires_grad_(False)
 
 
-def _normalise(images: Pixels, mean: Tensor, std: Tensor, runtime: Runtime) -> Tensor:
-    pixels = torch.from_numpy(np.ascontiguousarray(images)).to(runtime.device)
-    scaled = (pixels / 255 - mean.to(runtime.device)) / std.to(runtime.device)
+def upload(images: Pixels | Tensor, device: torch.device) -> Tensor:
+    """`images` on `device`."""
+    return (
+        images if isinstance(images, Tensor) else torch.from_numpy(np.ascontiguousarray(images))
+    ).to(device, non_blocking=True)
+
+
+def _normalise(
+    images: Pixels | Tensor, mean: Tensor | float, std: Tensor | float, runtime: Runtime
+) -> Tensor:
+    scaled = (upload(images, runtime.device) / 255 - mean) / std
     return scaled.permute(0, 3, 1, 2).to(runtime.dtype)
+
+
+def _layers(model: nn.Module) -> list[nn.Module]:
+    """The repeated layers of a transformer."""
+    return next([*part] for part in model.modules() if isinstance(part, nn.ModuleList))
 
 
 class Dino:
@@ -50,15 +65,17 @@ class Dino:
     def __init__(self, name: str, layers: int, runtime: Runtime) -> None:
         self._model, self._runtime = _load(name, runtime, layers), runtime
         self.patch: int = self._model.config.patch_size
+        self.layers = _layers(self._model)
+        self._mean, self._std = IMAGENET_MEAN.to(runtime.device), IMAGENET_STD.to(runtime.device)
 
     @torch.no_grad()
-    def __call__(self, images: Pixels, tap: int | None = None) -> Tensor:
+    def __call__(self, images: Pixels | Tensor, tap: int | None = None) -> Tensor:
         """Images (B, H, W, 3) to features (B, H / patch, W / patch, C).
 
         With `tap`, the output of that layer follows, which makes 2 C.
         """
         rows, columns = images.shape[1] // self.patch, images.shape[2] // self.patch
-        pixels = _normalise(images, IMAGENET_MEAN, IMAGENET_STD, self._runtime)
+        pixels = _normalise(images, self._mean, self._std, self._runtime)
         output = self._model(pixels, output_hidden_states=tap is not None)
         tokens: Tensor = output[0]
         if tap is not None:
@@ -69,17 +86,16 @@ class Dino:
 class Siglip:
     """SigLIP: images and texts as unit vectors in one space."""
 
-    _HALF = torch.tensor(0.5)
-
     def __init__(self, name: str, runtime: Runtime) -> None:
         self._model, self._runtime = _load(name, runtime), runtime
         self._tokenizer = AutoTokenizer.from_pretrained(pretrained(name))
         self.patch: int = self._model.config.vision_config.patch_size
+        self.layers = _layers(self._model.vision_model)
 
     @torch.no_grad()
-    def patches(self, images: Pixels) -> Tensor:
+    def patches(self, images: Pixels | Tensor) -> Tensor:
         """Images (B, H, W, 3) to features (B, H / patch, W / patch, C)."""
-        pixels = _normalise(images, self._HALF, self._HALF, self._runtime)
+        pixels = _normalise(images, 0.5, 0.5, self._runtime)
         tokens: Tensor = self._model.vision_model(pixels, interpolate_pos_encoding=True)[0]
         return tokens.reshape(
             len(images), images.shape[1] // self.patch, -1, tokens.shape[-1]
@@ -108,11 +124,8 @@ class LanguageModel:
     def __init__(self, name: str, layers: int, runtime: Runtime) -> None:
         self._model, self._runtime = _load(name, runtime, layers), runtime
         self._tokenizer = AutoTokenizer.from_pretrained(pretrained(name))
-
-    @property
-    def layers(self) -> Iterable[nn.Module]:
-        """The layers that run."""
-        return list(self._model.layers)
+        self.layers = _layers(self._model)
+        self._read = runtime.replayed(self._states, self.layers, dynamic=True)
 
     def embed(self, text: str) -> Tensor:
         """The (length, C) input embeddings of `text`, whose special tokens count as plain text."""
@@ -135,10 +148,20 @@ class LanguageModel:
     def __call__(self, texts: list[Tensor], tokens: Tensor) -> Tensor:
         """Read each embedded text and then its `tokens` (B, N, C); the last state, (B, C)."""
         sequences = [torch.cat(pair) for pair in zip(texts, tokens, strict=True)]
-        # The model is causal, so padding on the right needs no mask.
+        # The model is causal, so padding on the right changes nothing.
         padded = torch.nn.utils.rnn.pad_sequence(sequences, batch_first=True)
-        states: Tensor = self._model(inputs_embeds=padded.to(self._runtime.dtype), use_cache=False)[
-            0
-        ]
-        last = [len(sequence) - 1 for sequence in sequences]
-        return states[torch.arange(len(last)), last].float()
+        if self._runtime.replays:
+            padded = F.pad(padded, (0, 0, 0, -padded.shape[1] % _LENGTH_STEP))
+        states: Tensor = self._read(padded.to(self._runtime.dtype))
+        return torch.stack(
+            [row[len(own) - 1] for row, own in zip(states, sequences, strict=True)]
+        ).float()
+
+    def _states(self, embeddings: Tensor) -> Tensor:
+        count, length, _ = embeddings.shape
+        # Given no mask, transformers reads from the GPU to choose one.
+        mask = embeddings.new_ones(count, 1, length, length, dtype=torch.bool).tril()
+        states: Tensor = self._model(
+            inputs_embeds=embeddings, attention_mask=mask, use_cache=False
+        )[0]
+        return states

@@ -18,7 +18,7 @@ from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.geometry import Array
 from nav_wam_ros.core.projection import Pixels, Projection, Strip, sample_rows, shrink
 from nav_wam_ros.core.settings import Settings, setting
-from nav_wam_ros.policies.backbones import Dino, Siglip
+from nav_wam_ros.policies.backbones import Dino, Siglip, upload
 from nav_wam_ros.policies.runtime import Runtime
 
 COLUMNS = 36
@@ -94,12 +94,40 @@ def _ring(views: Tensor, rows: int) -> Tensor:
     return torch.stack(turned).sum(0).permute(1, 2, 0) / 2
 
 
+class _Tower:
+    """A backbone that gives a normalised feature for each patch of a band."""
+
+    def __init__(
+        self, features: Callable[[Tensor], Tensor], backbone: Dino | Siglip, runtime: Runtime
+    ) -> None:
+        self._features, self._patch, self._device = features, backbone.patch, runtime.device
+        self._each_tick = runtime.replayed(self._encode, backbone.layers)
+
+    def __call__(self, strip: Strip, top: float, rows: int, zoom: int, side: int) -> Tensor:
+        patch = self._patch
+        if side and zoom == 1:
+            images = _views(strip, top, rows, side // patch * patch)
+        else:
+            images = band(strip, top, rows * patch, COLUMNS * zoom * patch)[None]
+        encode = self._each_tick if zoom == 1 else self._encode
+        features: Tensor = encode(upload(images, self._device), rows)
+        return features
+
+    def _encode(self, images: Tensor, rows: int) -> Tensor:
+        features = self._features(images)
+        features = _ring(features, rows) if len(images) > 1 else features[0]
+        return F.layer_norm(features, features.shape[-1:])
+
+
 class Encoder:
     """DINO, and SigLIP beside it where the config asks. SigLIP loads when first used."""
 
     def __init__(self, config: EncoderConfig, runtime: Runtime) -> None:
         self._config, self._runtime = config, runtime
-        self._dino = Dino(config.dino, config.dino_layers, runtime)
+        dino = Dino(config.dino, config.dino_layers, runtime)
+        self._towers = [_Tower(dino, dino, runtime)]
+        if config.siglip_features:
+            self._towers.append(_Tower(self.siglip.patches, self.siglip, runtime))
 
     @cached_property
     def siglip(self) -> Siglip:
@@ -109,18 +137,10 @@ class Encoder:
     def __call__(self, strip: Strip, zoom: int = 1, part: range | None = None) -> Tensor:
         """Features (rows, columns, C) of patches of 10° / `zoom`, in all rows or in `part`."""
         part = part or range(self._config.rows * zoom)
-        rows, around, side = len(part), COLUMNS * zoom, self._config.view_size
-        top = self._config.top - part.start * PATCH_DEGREES / zoom
-
-        def encode(backbone: Callable[[Pixels], Tensor], patch: int) -> Tensor:
-            if side and zoom == 1:
-                return _ring(backbone(_views(strip, top, rows, side // patch * patch)), rows)
-            return backbone(band(strip, top, rows * patch, around * patch)[None])[0]
-
-        parts = [encode(self._dino, self._dino.patch)]
-        if self._config.siglip_features:
-            parts.append(encode(self.siglip.patches, self.siglip.patch))
-        features = torch.cat([F.layer_norm(part, part.shape[-1:]) for part in parts], dim=-1)
+        top, side = self._config.top - part.start * PATCH_DEGREES / zoom, self._config.view_size
+        # The larger goes first, so that a GPU works on it while the other's pixels are prepared.
+        parts = [tower(strip, top, len(part), zoom, side) for tower in reversed(self._towers)]
+        features = torch.cat(parts[::-1], dim=-1)
         if features.shape[-1] != self._config.feature_width:
             raise NavWamError(
                 f"feature_width is {self._config.feature_width}, "

@@ -1,12 +1,11 @@
 """Building blocks for signals that wrap round the robot."""
 
+import math
 from itertools import pairwise
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
-
-from nav_wam_ros.core.projection import column_bearings
 
 
 def mlp(*sizes: int) -> nn.Sequential:
@@ -18,8 +17,9 @@ def mlp(*sizes: int) -> nn.Sequential:
 
 
 def bearings(count: int, like: Tensor) -> Tensor:
-    """The bearings of `count` columns, on the device of `like`."""
-    return torch.from_numpy(column_bearings(count)).to(like)
+    """The `column_bearings` of `count` columns, made on the device of `like`."""
+    steps = torch.arange(count, dtype=like.dtype, device=like.device)
+    return math.pi - (steps + 0.5) * (math.tau / count)
 
 
 class RingBlock(nn.Module):

@@ -24,7 +24,7 @@ from nav_wam_ros.policies.uninav.network import UniNavNetwork
 from nav_wam_ros.policies.uninav.odometer import Odometer
 from nav_wam_ros.policies.uninav.patches import PatchEncoder
 from nav_wam_ros.policies.uninav.view import Photo
-from nav_wam_ros.policies.uninav.world_action.pilot import Pilot
+from nav_wam_ros.policies.uninav.world_action.pilot import Pilot, warm_up
 
 _PROJECTION = Projection(width=1024)
 
@@ -53,6 +53,9 @@ class UniNavPolicy:
         self._network, self._foresees = network.to(runtime.device).eval(), foresight
         self._eye = Eye(self.config, network.eye, PatchEncoder(self.config, runtime))
         self._running: _Journey | None = None
+        network.world_action.prepare(runtime)
+        if runtime.replays:
+            warm_up(network.world_action)
 
     def reset(
         self,

@@ -73,22 +73,25 @@ class Sight:
         unit = centred / centred.norm(dim=-1, keepdim=True).clamp(min=1e-6)
         person, presence = scene.person[0].sigmoid(), scene.presence[0].sigmoid()
 
+        # The colours come before anything is read back, while a GPU is still at work.
         pixels = band(strip, top, 2 * len(person), 2 * RAYS)
-        worn = garments.sigmoid().cpu().numpy()
-        sums = Clothes.by_column(tones(pixels), worn).sums
-        # Each ray has its own two columns, and half of those beside them.
-        sums = sums[::2] + sums[1::2] + (np.roll(sums, 1, 0)[::2] + np.roll(sums, -1, 0)[1::2]) / 2
         red, green, blue = np.moveaxis(pixels.astype(np.float32), -1, 0)
         total = red + green + blue
         opposed = np.tanh(np.stack([red - green, blue - (red + green) / 2]) * 5 / (total + 60))
         shares = np.stack([np.sqrt(total / 765), *(opposed / 2 + 0.5)])
         bins = (shares * np.reshape(_LEVELS, (3, 1, 1))).astype(np.intp)
         colours = np.ravel_multi_index(tuple(bins), _LEVELS, mode="clip")
+        background, shades = _histogram(colours, np.ones(colours.shape)), tones(pixels)
+
+        worn = garments.sigmoid().cpu().numpy()
+        sums = Clothes.by_column(shades, worn).sums
+        # Each ray has its own two columns, and half of those beside them.
+        sums = sums[::2] + sums[1::2] + (np.roll(sums, 1, 0)[::2] + np.roll(sums, -1, 0)[1::2]) / 2
         return cls(
             unit.cpu().numpy(),
             person.cpu().numpy(),
             colours,
-            _histogram(colours, np.ones(colours.shape)),
+            background,
             presence.cpu().numpy(),
             scene.log_distance[0].cpu().numpy(),
             worn,

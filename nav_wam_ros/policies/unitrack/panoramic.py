@@ -12,10 +12,12 @@ from nav_wam_ros.policies.unitrack.control import Situation
 _EXTRAS = 3
 
 
-def _sectors(side: int) -> tuple[Tensor, Tensor]:
+def _sectors(side: int, device: torch.device) -> tuple[Tensor, Tensor]:
     """Of 4 `side` sectors from left to right, those in each view's middle half and in it all."""
-    centres = torch.tensor([[2], [1], [0], [3]]) * side
-    middle, whole = (centres + torch.arange(-reach, reach) for reach in (side // 2, side))
+    centres = (2 - torch.arange(4, device=device)[:, None]) * side
+    middle, whole = (
+        centres + torch.arange(-reach, reach, device=device) for reach in (side // 2, side)
+    )
     return middle % (4 * side), whole % (4 * side)
 
 
@@ -53,18 +55,15 @@ class PanoramicEncoding(nn.Module):
 
     def forward(self, frames: Tensor) -> Tensor:
         """Pooled frames (B, T, ...), oldest first and the present last, to tokens (B, N, D)."""
-        middle, whole = _sectors(self._config.view_tokens)
-        past = frames[:, :-1].mean(2)[:, :, whole].mean(3, keepdim=True)
+        middle, whole = _sectors(self._config.view_tokens, frames.device)
+        past = self.projector(frames[:, :-1].mean(2)[:, :, whole].mean(3))
         present = frames[:, -1][:, :, middle].transpose(1, 2).flatten(2, 3)
-        blocks = [*self.projector(past).unbind(1), self.projector(present) + self.place]
-
-        tokens = []
-        for index, views in enumerate(blocks):
-            age = len(blocks) - 1 - index
-            if self._config.time_embedding:
-                tokens.append(
-                    (self.time[age] + self.kind[int(age == 0)]).expand(len(frames), 1, -1)
-                )
-            placed = views + self.azimuth[:, None] if self._config.azimuth_embedding else views
-            tokens.append(placed.flatten(1, 2))
-        return torch.cat([*tokens, self.action.expand(len(frames), 1, -1)], dim=1)
+        present = self.projector(present) + self.place
+        if self._config.azimuth_embedding:
+            past, present = past + self.azimuth, present + self.azimuth[:, None]
+        count, present = len(frames), present.flatten(1, 2)
+        if self._config.time_embedding:
+            ages = self.time[1 : frames.shape[1]].flip(0) + self.kind[0]
+            past = torch.cat([ages[:, None].expand(count, -1, -1, -1), past], dim=2)
+            present = torch.cat([(self.time[0] + self.kind[1]).expand(count, 1, -1), present], 1)
+        return torch.cat([past.flatten(1, 2), present, self.action.expand(count, 1, -1)], dim=1)

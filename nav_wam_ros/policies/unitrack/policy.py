@@ -12,6 +12,7 @@ from nav_wam_ros.core.controller import Velocity
 from nav_wam_ros.core.errors import InstructionError, NavWamError
 from nav_wam_ros.core.plan import (
     HORIZONS,
+    MAX_INSTRUCTION_LENGTH,
     WAYPOINTS,
     Answer,
     AnyTask,
@@ -25,8 +26,10 @@ from nav_wam_ros.core.plan import (
 from nav_wam_ros.core.projection import Pixels, Projection, Strip, project
 from nav_wam_ros.policies.backbones import LanguageModel
 from nav_wam_ros.policies.encoder import Encoder
+from nav_wam_ros.policies.rays import RAYS
 from nav_wam_ros.policies.runtime import Runtime
 from nav_wam_ros.policies.scene import Scene
+from nav_wam_ros.policies.unitrack.appearance import CUES
 from nav_wam_ros.policies.unitrack.control import Situation
 from nav_wam_ros.policies.unitrack.finder import Finder
 from nav_wam_ros.policies.unitrack.grounding import Grounding
@@ -82,6 +85,10 @@ class UniTrackPolicy:
         self._pursuit: _Pursuit | None = None
         # A missing backbone shows now, and the first goal does not wait for it.
         _ = self._encoder.siglip
+        runtime.replay(network.scene, network.target, network.encoding, network.action, network.wac)
+        self._describe = runtime.replayed(self._pool)
+        if runtime.replays:
+            self._warm_up()
 
     def reset(
         self,
@@ -136,24 +143,49 @@ class UniTrackPolicy:
     @torch.inference_mode()
     def tick(self, strip: Strip, horizon: int) -> Answer:
         """Check the running chunk against an image `horizon` ticks later; replan if it fails."""
-        pursuit, network = self._pursuit, self._network
+        pursuit = self._pursuit
         if pursuit is None:
             raise NavWamError("the policy has no instruction: call reset(instruction=...) first")
         if isinstance(pursuit.guide, Wayfinding) and pursuit.guide.finished:
             return pursuit.stand(pursuit.guide.finished)
-        features = self._encoder(strip)
-        scene = network.scene(features[None], features.new_tensor([pursuit.task.camera_height]))
+        features, scene = self._perceive(pursuit, strip)
         pursuit.reckoning.advance()
         target = self._look(pursuit, strip, features, scene)
         pursuit.reckoning.notice(scene.people[0].cpu().numpy())
         if target is None:
             return pursuit.stand()
+        return self._decide(pursuit, features, scene, target, horizon)
 
+    @torch.inference_mode()
+    def _warm_up(self) -> None:
+        """Record all that a tick can need, with the longest instruction and with shorter ones."""
+        projection, target = Projection(), Target(0.0, 2.0, 1.0)
+        strip = Strip(np.zeros((projection.height, projection.width, 3), np.uint8), projection)
+        for length in (1, *range(60, MAX_INSTRUCTION_LENGTH + 1, 60)):
+            self.start(Task("1" * length))
+            assert self._pursuit
+            self._pursuit.reckoning.sight((target.bearing, target.distance))
+            self._decide(self._pursuit, *self._perceive(self._pursuit, strip), target, 0)
+        self._network.target(torch.zeros(1, RAYS, CUES, device=self._device))
+        self._pursuit = None
+
+    def _perceive(self, pursuit: _Pursuit, strip: Strip) -> tuple[Tensor, Scene]:
+        features = self._encoder(strip)
+        height = features.new_full((1,), pursuit.task.camera_height)
+        return features, self._network.scene(features[None], height)
+
+    def _pool(self, features: Tensor, situation: Situation) -> tuple[Tensor, Tensor]:
+        """The frame as the language model reads it, and as WAC does."""
+        pooled = pool_frame(features[None], situation, self.config.view_tokens)
+        return pooled, self._network.visual_state(situation, pooled)
+
+    def _decide(
+        self, pursuit: _Pursuit, features: Tensor, scene: Scene, target: Target, horizon: int
+    ) -> Answer:
         context = torch.from_numpy(pursuit.reckoning.context()).to(self._device)
         situation = Situation(scene.ranges, scene.people, context[None])
-        pooled = pool_frame(features[None], situation, self.config.view_tokens)
+        pooled, state = self._describe(features, situation)
         pursuit.frames.extend([pooled] * (1 if pursuit.frames else self.config.history + 1))
-        state = network.visual_state(situation, pooled)
 
         gap = threshold = math.nan
         if pursuit.expected is not None and 0 < horizon < HORIZONS:

@@ -1,6 +1,7 @@
 """All the trained parts of the world-action model."""
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from torch import Tensor, nn
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.policies.layers import bearings
 from nav_wam_ros.policies.locate import pretrained
+from nav_wam_ros.policies.runtime import Runtime
 from nav_wam_ros.policies.uninav.world_action.codec import MotionCodec, Prospect
 from nav_wam_ros.policies.uninav.world_action.config import WorldActionConfig
 from nav_wam_ros.policies.uninav.world_action.course import Surroundings
@@ -52,16 +54,28 @@ class WorldAction(nn.Module):
         self.wac = Wac(
             config.token_width, state, config.wac_width, config.wac_layers, config.waypoints
         )
+        self._plan: Callable[[Streams, Context], Imagined] | None = None
 
     @cached_property
     def vae(self) -> WanCodec:
-        """The VAE that `config.wan` names."""
-        return WanCodec(self.config.wan)
+        """The VAE that `config.wan` names. The weights must be on their device by now."""
+        return WanCodec(self.config.wan, Runtime(self.device, torch.float32))
 
     @property
     def device(self) -> torch.device:
         """Where the weights are."""
         return self.denoiser.text.device
+
+    def prepare(self, runtime: Runtime) -> None:
+        """Make ready to drive on `runtime`, where the weights must already be."""
+        if self.config.wan:
+            self.denoiser.cast(runtime.dtype)
+            self.vae = WanCodec(self.config.wan, runtime)
+        if runtime.fast:
+            self.denoiser.fold()
+        blocks = self.denoiser.wan.blocks if self.config.wan else ()
+        self._plan = runtime.replayed(self._denoise, blocks)
+        runtime.replay(self.tokenizer, self.wac)
 
     def start_from_wan(self) -> None:
         """Take the pretrained weights of the transformer that `config.wan` names."""
@@ -79,9 +93,11 @@ class WorldAction(nn.Module):
 
     def read_frames(self, history: Tensor, goal: Tensor) -> Context:
         """The `paper` profile's, of `history` (B, T, 3, H, W), oldest first, and a `goal` frame."""
-        return Context(
-            *(self.denoiser.patches(self.vae.encode(part)) for part in (history, goal[:, None]))
-        )
+        return Context(self.frame_tokens(history), self.frame_tokens(goal[:, None]))
+
+    def frame_tokens(self, frames: Tensor) -> Tensor:
+        """The grid of tokens of `frames` (B, T, 3, H, W)."""
+        return self.denoiser.patches(self.vae.encode(frames))
 
     def sample(self, context: Context, seed: int = 0, *, video: bool = False) -> Imagined:
         """Denoise a plan. Fast leaves the `video` out unless it is asked for; Full never does."""
@@ -97,15 +113,19 @@ class WorldAction(nn.Module):
             name: config.temperature * torch.randn(count, *shape, generator=generator)
             for name, shape in shapes.items()
         }
-        registers = []
+        noise = {name: z.to(self.device, non_blocking=True) for name, z in noise.items()}
+        # Foresight runs on another thread, and so is never replayed.
+        return (self._denoise if video else self._plan or self._denoise)(noise, context)
+
+    def _denoise(self, noise: Streams, context: Context) -> Imagined:
+        count, registers = len(context.goal), []
 
         def velocity(state: Streams, sigma: float) -> Streams:
             denoised = self.denoiser(state, context.goal.new_full((count,), sigma), context)
             registers.append(denoised.register)
             return dict(denoised.velocity)
 
-        noise = {name: z.to(self.device) for name, z in noise.items()}
-        clean = integrate(velocity, noise, config.sampling_steps)
+        clean = integrate(velocity, noise, self.config.sampling_steps)
         arrived = self.denoiser.arrived(registers[-1])[:, 0]
         return Imagined(clean["waypoints"], arrived, registers[-1], clean.get("video"))
 

@@ -14,6 +14,7 @@ from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.geometry import Array
 from nav_wam_ros.core.plan import HORIZONS
 from nav_wam_ros.core.projection import Pixels, Strip, shrink
+from nav_wam_ros.policies.rays import MAX_RANGE, RAYS
 from nav_wam_ros.policies.uninav.world_action.course import Course, Surroundings
 from nav_wam_ros.policies.uninav.world_action.network import WorldAction, visual_state
 from nav_wam_ros.policies.uninav.world_action.reprojection import Scenery, strip_pixels
@@ -47,6 +48,7 @@ class Pilot:
         self._frames: deque[Tensor] = deque(maxlen=world_action.config.history)
         self._expected: Tensor | None = None
         self._planned: _Planned | None = None
+        self._goal: tuple[Pixels, Tensor] | None = None
         self._plans = 0
 
     def advance(self) -> None:
@@ -82,7 +84,8 @@ class Pilot:
         row = self._course.see(fixed, moving, goal, passing)
         around = Surroundings(*(torch.from_numpy(part)[None].to(network.device) for part in row))
         state, settled = visual_state(around), self._course.settled
-        photo = self._remember(pictures) if config.wan else None
+        if config.wan:
+            self._remember(pictures)
 
         gap = threshold = math.nan
         if self._expected is not None and 0 < horizon < HORIZONS and not settled:
@@ -91,10 +94,12 @@ class Pilot:
             if gap <= threshold or trust_chunks:
                 return Steering(None, False, gap, threshold)
 
-        if photo is None:
+        if self._goal is None:
             context = network.read_ranges(around)
         else:
-            context = network.read_frames(torch.stack(tuple(self._frames))[None], photo[None])
+            context = Context(
+                network.frame_tokens(torch.stack(tuple(self._frames))[None]), self._goal[1]
+            )
         self._plans += 1
         imagined = network.sample(context, self._plans)
         arrived = settled and not passing and bool(imagined.arrived[0] > 0)
@@ -117,15 +122,23 @@ class Pilot:
             return None
         return partial(_foresee, self._network, self._planned, strip, depth, camera_height)
 
-    def _remember(self, pictures: tuple[Pixels, Pixels] | None) -> Tensor:
-        """Add the forward view to the history, and give the goal's picture as a frame."""
+    def _remember(self, pictures: tuple[Pixels, Pixels] | None) -> None:
+        """Add the forward view to the history, and encode the goal's picture if it is new."""
         config = self._network.config
         if pictures is None:
             raise NavWamError("a model with Wan's VAE plans from pictures, and none were given")
         small = np.stack([shrink(one, config.frame_width, config.frame_height) for one in pictures])
         frames = torch.from_numpy(small).to(self._network.device).permute(0, 3, 1, 2) / 255
         self._frames.extend([frames[0]] * (1 if self._frames else config.history))
-        return frames[1]
+        if self._goal is None or not np.array_equal(self._goal[0], small[1]):
+            self._goal = small[1], self._network.frame_tokens(frames[None, 1:])
+
+
+def warm_up(world_action: WorldAction) -> None:
+    """Plan once from nothing, so that no goal waits for a recording."""
+    config, far = world_action.config, np.full(RAYS, MAX_RANGE, np.float32)
+    blank = np.zeros((config.frame_height, config.frame_width, 3), np.uint8)
+    Pilot(world_action, 1.0).steer(far, far, np.ones(3), False, 0, False, (blank, blank))
 
 
 @torch.inference_mode()

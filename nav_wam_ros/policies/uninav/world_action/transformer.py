@@ -47,6 +47,17 @@ class _MaskedAttention(WanAttnProcessor):
         return super().__call__(attn, hidden_states, None, mask[0] if mask else None, (cos, sin))
 
 
+class _Constant(nn.Module):
+    """Stands in for attention to a single token, which gives the same whatever asks."""
+
+    def __init__(self, value: Tensor) -> None:
+        super().__init__()
+        self.value = nn.Parameter(value, requires_grad=False)
+
+    def forward(self, *asked: object) -> Tensor:
+        return self.value
+
+
 class Denoiser(nn.Module):
     """A stock `wan` model, with the tokens and heads that navigation adds."""
 
@@ -75,6 +86,26 @@ class Denoiser(nn.Module):
         self.embed = nn.ModuleDict({name: mlp(sizes[name], width, width) for name in _POSES})
         self.heads = nn.ModuleDict({name: mlp(width, 2 * width, sizes[name]) for name in _POSES})
         self.arrived = mlp(width, width, 1)
+
+    def cast(self, dtype: torch.dtype) -> None:
+        """Keep the blocks' large matrices in `dtype`. Their norms stay as they are."""
+        for block in self.wan.blocks:
+            for part in (block.attn1, block.attn2, block.ffn):
+                part.to(dtype)
+
+    @torch.no_grad()
+    def fold(self) -> None:
+        """Attend to the constant prompt once and for all, and join the projections."""
+        text = self.wan.condition_embedder.text_embedder(self.text).to(self._dtype)
+        for block in self.wan.blocks:
+            if not isinstance(block.attn2, _Constant):
+                block.attn2, block.norm2 = _Constant(block.attn2(text, text)), nn.Identity()
+                block.attn1.fuse_projections()
+                del block.attn1.to_q, block.attn1.to_k, block.attn1.to_v
+
+    @property
+    def _dtype(self) -> torch.dtype:
+        return next(self.wan.blocks[0].ffn.parameters()).dtype  # type: ignore[no-any-return]
 
     def patches(self, latents: Tensor) -> Tensor:
         """Latents (B, C, T, H, W) as a grid of tokens, through Wan's own patch embedding."""
@@ -121,10 +152,11 @@ class Denoiser(nn.Module):
 
         level, modulation, text, _ = wan.condition_embedder(sigma * _TIMESTEPS, self.text)
         text, modulation = text.expand(len(hidden), -1, -1), modulation.unflatten(1, (6, -1))
+        hidden, text = hidden.to(self._dtype), text.to(self._dtype)
         for block in wan.blocks:
             hidden = block(hidden, text, modulation, positions)
         shift, scale = (wan.scale_shift_table + level[:, None]).chunk(2, dim=1)
-        hidden = wan.norm_out(hidden) * (1 + scale) + shift
+        hidden = wan.norm_out(hidden.float()) * (1 + scale) + shift
         return dict(zip(tokens, hidden.split(sizes, dim=1), strict=True))
 
     def _positions(self, tokens: Streams, grids: Streams) -> list[Tensor]:
@@ -136,7 +168,7 @@ class Denoiser(nn.Module):
             span = torch.empty(0, 0, start + frames, rows * high, columns * wide)
             placed[name] = torch.cat(self.wan.rope(span))[:, start * rows * columns :].float()
             start += frames
-        identity = self.text.new_tensor([1.0, 0.0]).view(2, 1, 1, 1)
+        identity = torch.eye(2, device=self.text.device)[0].view(2, 1, 1, 1)
         parts = [
             placed.get(name, identity.expand(2, part.shape[1], 1, self.wan.rope.attention_head_dim))
             for name, part in tokens.items()
