@@ -14,7 +14,17 @@ from nav_wam_ros.core.geometry import Array
 from nav_wam_ros.core.plan import WAYPOINTS, Task
 from nav_wam_ros.sim.floor import Floor
 from nav_wam_ros.sim.follow import FollowEpisode
-from nav_wam_ros.sim.pursuit import TURN_GAIN, Pursuit, ahead, bearing_to, bystanders, imagine, ramp
+from nav_wam_ros.sim.pursuit import (
+    TURN_GAIN,
+    Manner,
+    Pursuit,
+    ahead,
+    bearing_to,
+    bystanders,
+    imagine,
+    oncoming,
+    ramp,
+)
 from nav_wam_ros.sim.routes import arc_lengths, roadmap_of
 from nav_wam_ros.sim.simulation import Pose, Simulation
 from nav_wam_ros.sim.world import PersonState
@@ -35,7 +45,7 @@ class _Follower:
     """A `Driver` along `route` (N, 2), which ends at the first of `people`."""
 
     def __init__(
-        self, floor: Floor, route: Array, people: list[PersonState], keep: float, berth: float
+        self, floor: Floor, route: Array, people: list[PersonState], keep: float, manner: Manner
     ) -> None:
         self._target = target = people[0]
         self._keep = keep
@@ -49,7 +59,7 @@ class _Follower:
             if self._receding <= 0.0 or floor.clearance(*point) < 0.45:
                 break
             onward.append(point)
-        self._pursuit = Pursuit(floor, np.array([*route, *onward]), people, target, berth)
+        self._pursuit = Pursuit(floor, np.array([*route, *onward]), people, target, manner)
 
     def __call__(self, pose: Pose, velocity: Velocity, time: float) -> Velocity:
         progress, end = self._pursuit.advance(pose), self._pursuit.length + 0.5
@@ -68,8 +78,10 @@ class Expert:
     """Follows the target along a route with generous clearance. It keeps no memory."""
 
     def __init__(self, episode: FollowEpisode, berth: float = 0.0) -> None:
-        """`berth` is as in `Pursuit`."""
-        self._distance, self._berth = episode.distance, berth
+        """`berth` is as in `Manner`."""
+        self._distance = episode.distance
+        # To stop in someone's way holds both up for seconds, so it steers aside early and goes on.
+        self._manner = Manner(berth, foresight=0.6, shyness=-0.05, haste=1.25, freezes=True)
         self._roadmap = roadmap_of(episode.world)
 
     def plan(self, sim: Simulation, pending: Velocity | None = None) -> Array:
@@ -79,9 +91,10 @@ class Expert:
         """
         x, y, _ = sim.pose.tolist()
         target, *others = people = sim.people
-        route = self._roadmap.route((x, y), (target.x, target.y), bystanders(sim.pose, others))
+        shunned = bystanders(sim.pose, others) + oncoming(sim.pose, others)
+        route = self._roadmap.route((x, y), (target.x, target.y), shunned)
         keep = self._distance if sim.visible() else min(self._distance, _CLOSE)
-        follower = _Follower(self._roadmap.floor, route, people, keep, self._berth)
+        follower = _Follower(self._roadmap.floor, route, people, keep, self._manner)
         return imagine(sim, pending, follower, WAYPOINTS)
 
 

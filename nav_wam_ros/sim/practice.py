@@ -13,7 +13,7 @@ from nav_wam_ros.sim.rehearsal import Rehearsal, vary_robot
 from nav_wam_ros.sim.score import FollowScore
 from nav_wam_ros.sim.walks import SPEEDS
 
-ALLOWANCE = 0.25
+ALLOWANCE = 0.2
 """Metres that the expert adds to the distance. A learner brakes late, and cannot back away."""
 
 BERTH = 0.15

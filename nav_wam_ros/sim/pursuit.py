@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,6 +28,25 @@ _NOTICED = 9.0  # m; nobody farther can matter within a chunk
 _CONTACT = ROBOT_RADIUS + PERSON_RADIUS
 
 
+class Manner(NamedTuple):
+    """How the robot treats people other than its target.
+
+    It keeps `berth` metres more from those who walk, and a third of that if they stand. It takes
+    them to walk on for `foresight` seconds, and stands still if they will pass within `shyness`
+    metres of touching it. Near them its speed is `haste` times the gap. With `freezes` it does
+    not even turn while they bar its way, so that they step round it sooner.
+    """
+
+    berth: float = 0.0
+    foresight: float = 1.0
+    shyness: float = 0.1
+    haste: float = 0.9
+    freezes: bool = False
+
+
+_PATIENT = Manner()
+
+
 def ramp(value: float, zero: float, one: float) -> float:
     """0 at `zero` and 1 at `one`, linear between and constant beyond."""
     return min(max((value - zero) / (one - zero), 0.0), 1.0)
@@ -48,6 +68,18 @@ def bystanders(pose: Array, people: Sequence[PersonState]) -> list[Point]:
         for person in people
         if person.speed < 0.3 and math.hypot(person.x - pose[0], person.y - pose[1]) < 4.0
     ]
+
+
+def oncoming(pose: Array, people: Sequence[PersonState]) -> list[Point]:
+    """Points on the ways of those who walk towards `pose`, about where the robot will meet them."""
+    points: list[Point] = []
+    for person in people:
+        gap = math.hypot(person.x - pose[0], person.y - pose[1])
+        towards = math.cos(bearing_to((person.x, person.y, person.yaw), pose[0], pose[1]))
+        if person.speed >= 0.3 and gap < 4.0 and (towards > 0.3 or gap < 1.3):
+            meeting = min(gap / (person.speed * max(towards, 0.0) + 0.8), 2.5)
+            points += [ahead(person, share * meeting) for share in (0.3, 0.8, 1.3)]
+    return points
 
 
 def imagine(sim: Simulation, pending: Velocity | None, driver: Driver, count: int) -> Array:
@@ -78,10 +110,7 @@ def imagine(sim: Simulation, pending: Velocity | None, driver: Driver, count: in
 
 
 class Pursuit:
-    """Steers along `route` (N, 2), clear of things and `people`, who may include a `target`.
-
-    It keeps `berth` metres further from the others who walk, and a third of that if they stand.
-    """
+    """Steers along `route` (N, 2), clear of things and `people`, who may include a `target`."""
 
     def __init__(
         self,
@@ -89,9 +118,9 @@ class Pursuit:
         route: Array,
         people: Sequence[PersonState],
         target: PersonState | None = None,
-        berth: float = 0.0,
+        manner: Manner = _PATIENT,
     ) -> None:
-        self._floor, self._target, self._berth = floor, target, berth
+        self._floor, self._target, self._manner = floor, target, manner
         self._people = [one for one in people if math.dist(route[0], (one.x, one.y)) < _NOTICED]
         line = resample(route, _SPACING)
         self._line: list[list[float]] = line.tolist()
@@ -167,23 +196,26 @@ class Pursuit:
             if gap > 3.5:
                 continue
             walks = ramp(person.speed, 0.0, 0.4)
-            berth = self._berth * (person is not self._target) * (1 + 2 * walks) / 3
+            manner = _PATIENT if person is self._target else self._manner
+            berth, foresight, shyness, haste, freezes = manner
+            berth *= (1 + 2 * walks) / 3
             # Someone walking at the robot steps round it, provided that it stands quite still.
             # They may also stop where they are, so their present place counts as taken.
-            nearest = _miss(pose[0], pose[1], x, y, person, 1.0)
+            nearest = _miss(pose[0], pose[1], x, y, person, foresight)
             present = math.hypot(person.x - pose[0], person.y - pose[1])
             if gap < _CONTACT + 0.03 or (time < 1.0 and present < _CONTACT + 0.2 * person.speed):
                 caution = 0.0
             elif nearest < gap - 0.05:
-                caution = min(caution, ramp(nearest - berth, _CONTACT + 0.1, _CONTACT + 0.35))
+                caution = min(caution, ramp(nearest - berth - shyness, _CONTACT, _CONTACT + 0.25))
             if person is not self._target and abs(bearing_to(pose, x, y)) < 1.4:
-                way = min(way, max(0.9 * (gap - _CONTACT), 0.25))
+                way = min(way, max(gap - _CONTACT, 0.25 / 0.9) * haste)
             margin = _CONTACT + 0.07 + 0.13 * walks + berth
             for steps in range(2, 17, 2):
                 point = self._line[min(self._index + steps, len(self._line) - 1)]
-                miss = _miss(point[0], point[1], x, y, person, 1.0)
+                miss = _miss(point[0], point[1], x, y, person, foresight)
                 if miss < min(margin, gap - 0.02):
                     way = min(way, math.sqrt(2 * _BRAKING * max(steps * _SPACING - 0.3, 0.0)))
+                    caution *= not (freezes and way == 0.0)
                     break
         return caution, way * caution
 

@@ -10,7 +10,7 @@ from nav_wam_ros.sim.world import PERSON_RADIUS, ROBOT_RADIUS, PersonState
 
 _BERTH = 0.8  # m between centres when passing
 _NOTICE = 1.7  # m ahead at which a person starts to step aside
-_SIDESTEP = 0.6  # m/s
+_SIDESTEP, _DODGE = 0.6, 1.1  # m/s: sideways by choice, and to get round something
 _TURN_RATE = 3.5
 _PATIENCE = {False: 1.5, True: 6.0}  # s before squeezing past a robot, by whether it moves
 
@@ -51,9 +51,17 @@ class Walker:
         if pace > 0.0:
             before = self._aside
             self._step_aside(dt * min(pace / 0.6, 1.0), (x, y), heading, [robot, *people])
+            leap = math.dist(before, self._aside) / (_DODGE * dt)
+            if leap > 1.0:
+                dx, dy = (a + (b - a) / leap for a, b in zip(before, self._aside, strict=True))
+                self._aside = dx, dy
             old, new = (math.dist(robot, (x + dx, y + dy)) for dx, dy in (before, self._aside))
             if new < min(old, _BERTH - 0.05):
                 self._aside = before
+            elif leap > 1.0:
+                # Something ends the detour: they step back towards the route before they walk on.
+                self.clock -= self._rate * dt
+                x, y, heading = self._walk.at(self.clock)
         x, y = x + self._aside[0], y + self._aside[1]
         moved = math.hypot(x - state.x, y - state.y)
         yaw = state.yaw

@@ -23,9 +23,9 @@ class UniTrackConfig(EncoderConfig):
     time_embedding: bool = setting(True, "Start each frame with a token for its age and type")
 
     scene_width: int = setting(160, "Width of the range and distance head", (8, 2048))
-    target_width: int = setting(48, "Width of the target head", (8, 2048))
-    control_width: int = setting(64, "Width of the action head's convolutions", (8, 2048))
-    state_width: int = setting(256, "Width of the action head's MLP", (8, 4096))
+    target_width: int = setting(64, "Width of the target head", (8, 2048))
+    control_width: int = setting(112, "Width of the action head's convolutions", (8, 2048))
+    state_width: int = setting(384, "Width of the action head's MLP", (8, 4096))
     waypoint_scale: float = setting(1.0, "Metres in one unit of the normalised chunk", (0.01, 10))
     waypoint_spacing: float = setting(TICK, "Seconds between waypoints", (TICK, TICK))
 
