@@ -29,6 +29,9 @@ from nav_wam_ros.sim.routes import arc_lengths, roadmap_of
 from nav_wam_ros.sim.simulation import Pose, Simulation
 from nav_wam_ros.sim.world import PersonState
 
+BOLD = Manner(foresight=0.3, shyness=-0.05, haste=1.8, freezes=True)
+"""To stop in someone's way holds both up for seconds, so the expert steers aside and goes on."""
+
 _GAP_GAIN = 1.1  # m/s for each metre too far
 _HEADWAY = 0.28  # s; room to brake in when the person stops
 _TRUST = 4.0  # s
@@ -77,11 +80,8 @@ class _Follower:
 class Expert:
     """Follows the target along a route with generous clearance. It keeps no memory."""
 
-    def __init__(self, episode: FollowEpisode, berth: float = 0.0) -> None:
-        """`berth` is as in `Manner`."""
-        self._distance = episode.distance
-        # To stop in someone's way holds both up for seconds, so it steers aside early and goes on.
-        self._manner = Manner(berth, foresight=0.6, shyness=-0.05, haste=1.25, freezes=True)
+    def __init__(self, episode: FollowEpisode, manner: Manner = BOLD) -> None:
+        self._distance, self._manner = episode.distance, manner
         self._roadmap = roadmap_of(episode.world)
 
     def plan(self, sim: Simulation, pending: Velocity | None = None) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 
 from nav_wam_ros.core.geometry import Array
 from nav_wam_ros.core.plan import Task
-from nav_wam_ros.sim.expert import Expert
+from nav_wam_ros.sim.expert import BOLD, Expert
 from nav_wam_ros.sim.follow import follow_episode
 from nav_wam_ros.sim.rehearsal import Rehearsal, vary_robot
 from nav_wam_ros.sim.score import FollowScore
@@ -16,8 +16,8 @@ from nav_wam_ros.sim.walks import SPEEDS
 ALLOWANCE = 0.2
 """Metres that the expert adds to the distance. A learner brakes late, and cannot back away."""
 
-BERTH = 0.15
-"""Metres that it adds to its gap from others who walk, as a learner misjudges them."""
+CAREFUL = BOLD._replace(berth=0.15, foresight=0.6, haste=1.25)
+"""How it treats bystanders, whom a learner misjudges."""
 
 
 class Practice(Rehearsal):
@@ -46,7 +46,9 @@ class Practice(Rehearsal):
         self.task = Task("follow", episode.distance, episode.camera_height, episode.max_speed)
         super().__init__(rng, episode)
         self.score = FollowScore()
-        self._expert = Expert(replace(episode, distance=gap or episode.distance + ALLOWANCE), BERTH)
+        self._expert = Expert(
+            replace(episode, distance=gap or episode.distance + ALLOWANCE), CAREFUL
+        )
         self.setting = episode.setting
         self.undisturbed = self.prompt and (episode.distance, episode.max_speed) == (1.5, 1.5)
         """Whether this is an episode as the benchmark has them."""

@@ -86,8 +86,9 @@ def train_policy(
 def validate(
     network: UniTrackNetwork, language: LanguageModel, data: Perceived, share: float, batch: int
 ) -> tuple[tuple[float, ...], dict[str, float]]:
-    """The WAC thresholds that pass `share` of each horizon, and the mean waypoint error (m).
+    """WAC's thresholds, and the mean waypoint error (m).
 
+    All horizons have the threshold that passes `share` of the first, so older chunks fail sooner.
     Both are taken on the recordings, if `data` has any. The error is also given with the language
     model's state left out.
     """
@@ -102,7 +103,7 @@ def validate(
         errors.append(waypoint_errors(action.waypoints * scale, samples.waypoints))
         wordless = network.action(samples.situation, None)
         unread.append(waypoint_errors(wordless.waypoints * scale, samples.waypoints))
-    return thresholds_of(gaps, share), {
+    return thresholds_of(gaps, share)[:1] * HORIZONS, {
         "waypoint_error": float(torch.cat(errors).mean()),
         "waypoint_error_without_language": float(torch.cat(unread).mean()),
     }

@@ -75,7 +75,7 @@ class FollowerRecipe(Recipe):
     learning_rate: float = rate(1e-3, "the encoding, or of what UniNav adds to Wan")
     action_learning_rate: float = rate(6e-4, "the action head, in those steps")
     wac_learning_rate: float = rate(2e-3, "WAC")
-    wac_pass: float = wac_pass(0.35)
+    wac_pass: float = wac_pass(0.75)
 
 
 @dataclass(frozen=True)
@@ -93,4 +93,4 @@ class FollowerTuning(Recipe):
     learning_rate: float = rate(3e-4, "the encoding, or of what UniNav adds to Wan")
     action_learning_rate: float = rate(3e-4, "the action head, in those steps")
     wac_learning_rate: float = rate(1e-3, "WAC")
-    wac_pass: float = wac_pass(0.35)
+    wac_pass: float = wac_pass(0.75)

@@ -20,6 +20,7 @@ class UniTrackConfig(EncoderConfig):
     view_tokens: int = setting(2, "Rows and columns of tokens for each present view", (2, 8))
     projector_width: int = setting(256, "Width of the projector's hidden layer", (8, 16384))
     azimuth_embedding: bool = setting(True, "Add each view's direction to its tokens")
+    grounding_input: bool = setting(True, "Show the policy where the person or landmark is")
     time_embedding: bool = setting(True, "Start each frame with a token for its age and type")
 
     scene_width: int = setting(160, "Width of the range and distance head", (8, 2048))

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from nav_wam_ros.core.plan import WAYPOINTS
 from nav_wam_ros.policies.layers import RingBlock, bearings, mlp
 from nav_wam_ros.policies.rays import MAX_RANGE, RAYS, free_run
-from nav_wam_ros.policies.unitrack.reckoning import CONTEXT_MIRROR
+from nav_wam_ros.policies.unitrack.reckoning import CONTEXT_MIRROR, GROUNDED
 
 DIRECTIONS = 36
 
@@ -54,8 +54,10 @@ class Action(NamedTuple):
 class ActionHead(nn.Module):
     """Convolutions round the robot, then a three-layer MLP for the chunk."""
 
-    def __init__(self, width: int, state: int, language: int) -> None:
+    def __init__(self, width: int, state: int, language: int, grounded: bool = True) -> None:
+        """Unless it is `grounded`, only the language model can tell it where the target is."""
         super().__init__()
+        self._hidden = 0 if grounded else GROUNDED
         self.rays = nn.Linear(5 * RAYS // DIRECTIONS + 5, width)
         self.context = mlp(len(CONTEXT_MIRROR), 128, 128)
         self.spread = nn.Linear(128, width)
@@ -73,6 +75,9 @@ class ActionHead(nn.Module):
         self, situation: Situation, language: Tensor | None, direction: Tensor | None = None
     ) -> Action:
         """`language` is the language model's state. Training may give the `direction` to draw."""
+        if self._hidden:
+            rest = situation.context[:, self._hidden :]
+            situation = situation._replace(context=F.pad(rest, (self._hidden, 0)))
         ranges = situation.ranges.clamp(0.25, MAX_RANGE)
         people = situation.people.clamp(0.25, MAX_RANGE)
         run = free_run(torch.minimum(ranges, people)).clamp(min=0.25)

@@ -40,7 +40,9 @@ class UniTrackNetwork(nn.Module):
             self.reader = Reader(config.language_width)
             self.landmarks = LandmarkHead(config.feature_width, config.rows)
         self.encoding = PanoramicEncoding(config)
-        self.action = ActionHead(config.control_width, config.state_width, config.language_width)
+        self.action = ActionHead(
+            config.control_width, config.state_width, config.language_width, config.grounding_input
+        )
         state = config.feature_width if config.wac_state == "mean" else 2 * _SECTORS + _RINGS
         self.wac = Wac(config.state_width, state, config.wac_width, config.wac_layers, WAYPOINTS)
 

@@ -55,6 +55,9 @@ class PanoramicEncoding(nn.Module):
 
     def forward(self, frames: Tensor) -> Tensor:
         """Pooled frames (B, T, ...), oldest first and the present last, to tokens (B, N, D)."""
+        if not self._config.grounding_input:
+            frames = frames.clone()
+            frames[..., -_EXTRAS] = 0.0
         middle, whole = _sectors(self._config.view_tokens, frames.device)
         past = self.projector(frames[:, :-1].mean(2)[:, :, whole].mean(3))
         present = frames[:, -1][:, :, middle].transpose(1, 2).flatten(2, 3)

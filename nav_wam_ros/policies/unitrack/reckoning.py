@@ -16,6 +16,9 @@ SIGHTINGS = 5
 # What a mirror does to each entry of `Reckoning.context`.
 CONTEXT_MIRROR = (1, -1, 1) * SIGHTINGS + (1, -1, 1, 1, 1) + (1, -1) * 2 + (-1, 1, 1, 1, 1) + MIRROR
 
+GROUNDED = 3 * SIGHTINGS + 5
+"""So many of its first entries are about the target."""
+
 _IN_THE_WAY, _CROWDED = 1.3, 2.0
 _TOP_STRIDE = 1.0 * TICK
 _STRIDE_KEPT = 0.85
