@@ -15,7 +15,7 @@ import rclpy
 from action_msgs.msg import GoalStatus
 from geometry_msgs.msg import TwistStamped
 from nav_msgs.msg import Odometry
-from nav_wam_ros.action import FollowPerson, ImageGoalNav
+from nav_wam_ros.action import FollowPerson, ImageGoalNav, InstructionNav
 from nav_wam_ros.msg import Status
 from rclpy.action import ActionClient
 from rclpy.executors import SingleThreadedExecutor
@@ -140,6 +140,11 @@ class Ros:
     def send_photo(self, namespace="", feedback=None, **fields):
         """The same for image_goal_nav."""
         return self._send(ImageGoalNav, f"{namespace}/image_goal_nav", fields, feedback)
+
+    def send_directions(self, instruction, feedback=None, **fields):
+        """The same for instruction_nav."""
+        fields["instruction"] = instruction
+        return self._send(InstructionNav, "/instruction_nav", fields, feedback)
 
     def _send(self, kind, name, fields, feedback):
         if name not in self._actions:

@@ -91,6 +91,12 @@ def _directions(rng: Rng) -> Sentence:
     if reordered:
         wording.add(after, _noun(rng))
         found.append((reader.BEGINS, None, True))
+    elif rng.random() < (0.15 if count else 0.5):
+        turn, towards = _turn(rng), pick(rng, ["to", "to", "towards", "toward", "to reach", "into"])
+        wording.add(pick(rng, phrases("and", "train")) * bool(count))
+        wording.add(f"{say_turn(rng, turn, 'train')} {towards} *", _noun(rng))
+        found.append((reader.BEGINS, turn, False))
+        count += 1
 
     kind, last = reader.ROUTE, _turn(rng) if not count or rng.random() < 0.14 else None
     if last and count and rng.random() < 0.4:

@@ -10,7 +10,7 @@ import pytest
 pytest.importorskip("nav_wam_ros.action", reason="ROS 2 or the built package is absent")
 
 from geometry_msgs.msg import Pose, Quaternion
-from nav_wam_ros.action import FollowPerson, ImageGoalNav
+from nav_wam_ros.action import FollowPerson, ImageGoalNav, InstructionNav
 from rclpy.parameter import Parameter
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import Image, LaserScan
@@ -19,7 +19,7 @@ from nav_wam_ros.camera.images import fit_panorama
 from nav_wam_ros.camera.raw import read_raw
 from nav_wam_ros.camera.viewfinder import LIVE
 from nav_wam_ros.core.errors import NavWamError
-from nav_wam_ros.core.plan import TICK, Place, Target
+from nav_wam_ros.core.plan import TICK, Landmark, Place, Target
 from nav_wam_ros.core.projection import Strip
 from nav_wam_ros.core.status import Reason
 from nav_wam_ros.nodes import messages
@@ -31,7 +31,12 @@ from nav_wam_ros.nodes.wiring import ScanSettings
 
 
 @pytest.mark.parametrize(
-    ("action", "others"), [(FollowPerson, ("GOAL_", "TIMEOUT")), (ImageGoalNav, ("PERSON_",))]
+    ("action", "others"),
+    [
+        (FollowPerson, ("GOAL_", "LANDMARK_", "TIMEOUT")),
+        (ImageGoalNav, ("PERSON_", "LANDMARK_")),
+        (InstructionNav, ("PERSON_", "GOAL_")),
+    ],
 )
 def test_the_error_codes_of_the_actions_are_the_executors(action, others):
     ends = set(Reason) - {Reason.PERSON_TOO_NEAR, Reason.SEARCHING}
@@ -39,7 +44,15 @@ def test_the_error_codes_of_the_actions_are_the_executors(action, others):
     assert {end: getattr(action.Result, end.name) for end in ends} == {e: e for e in ends}
 
 
-@pytest.mark.parametrize("target", [None, Target(0.5, 2.0, 0.9), Place(0.5, 2.0, 0.9, -1.0, 7)])
+@pytest.mark.parametrize(
+    "target",
+    [
+        None,
+        Target(0.5, 2.0, 0.9),
+        Place(0.5, 2.0, 0.9, -1.0, 7),
+        Landmark(0.5, 2.0, 0.9, "red sofa", 0, 2),
+    ],
+)
 def test_a_target_keeps_its_kind(target):
     assert messages.read_target(messages.target_message(target)) == target
 

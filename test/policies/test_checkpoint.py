@@ -9,9 +9,13 @@ from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.policies import load_policy
 from nav_wam_ros.policies.checkpoint import load_checkpoint, save_checkpoint
 from nav_wam_ros.policies.locate import fingerprint, locate_model
+from nav_wam_ros.policies.rays import RAYS
 from nav_wam_ros.policies.runtime import Runtime
+from nav_wam_ros.policies.unitrack.appearance import CUES
 from nav_wam_ros.policies.unitrack.config import UniTrackConfig
+from nav_wam_ros.policies.unitrack.control import Situation
 from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
+from nav_wam_ros.policies.unitrack.reckoning import CONTEXT_MIRROR
 
 
 @pytest.fixture
@@ -30,7 +34,7 @@ def test_a_checkpoint_comes_back_whole(saved, tmp_path):
 @pytest.mark.parametrize(
     ("edit", "cause"),
     [
-        (lambda document: document.update(version=2), "format version 2"),
+        (lambda document: document.update(version=3), "format version 3"),
         (lambda document: document.update(format="other"), "not in the unitrack-checkpoint or"),
         (lambda document: document.pop("config"), "not a valid config"),
         (lambda document: document["config"].update(colour=1), "unknown settings: colour"),
@@ -45,6 +49,29 @@ def test_a_wrong_config_is_named(saved, tmp_path, edit, cause):
     with pytest.raises(NavWamError, match=cause) as error:
         load_checkpoint(tmp_path, UniTrackConfig, UniTrackNetwork)
     assert "\n" not in str(error.value)
+
+
+def test_version_1_opens_whole_and_its_heads_give_what_they_gave(tmp_path):
+    torch.manual_seed(0)
+    sizes = {"control_width": 64, "state_width": 256, "match_threshold": 0.025}
+    old = UniTrackNetwork(UniTrackConfig(target_width=32, directions=False, **sizes))
+    later = ("garments.", "action.hold.")
+    weights = {k: v for k, v in old.state_dict().items() if not k.startswith(later)}
+    for name, inputs in (("target.cues.0.weight", 16), ("action.context.0.weight", 28)):
+        weights[name][:, inputs:] = 0
+        weights[name] = weights[name][:, :inputs].contiguous()
+    save_file(weights, tmp_path / "model.safetensors")
+    document = {"format": "unitrack-checkpoint", "version": 1, "config": sizes}
+    (tmp_path / "config.json").write_text(json.dumps(document))
+
+    new = load_checkpoint(tmp_path, UniTrackConfig, UniTrackNetwork)
+    assert (new.config.directions, new.config.match_threshold) == (False, 0.018)
+    cues, rays = torch.randn(2, RAYS, CUES), torch.rand(2, RAYS) + 1
+    situation = Situation(rays, rays, torch.randn(2, len(CONTEXT_MIRROR)))
+    torch.testing.assert_close(new.target(cues), old.target(cues))
+    torch.testing.assert_close(
+        new.action(situation, None).chunk, old.action(situation, None).waypoints
+    )
 
 
 def test_missing_and_truncated_weights_are_refused(saved, tmp_path):

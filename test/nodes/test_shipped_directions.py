@@ -1,0 +1,45 @@
+"""Obeying directions, from end to end on the shipped weights."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+pytest.importorskip("nav_wam_ros.action", reason="ROS 2 or the built package is absent")
+
+from geometry_msgs.msg import TwistStamped
+from ros_graph import is_moving
+
+from nav_wam_ros.core.status import Reason
+from nav_wam_ros.sim.instruction import instruction_episode
+
+EPISODE_DEADLINE = 600.0
+
+
+def test_the_launch_file_obeys_the_scenes_directions(ros):
+    if not shutil.which("launch_test"):
+        pytest.skip("launch_testing is not installed")
+    test = ros.start("launch_test", str(Path(__file__).with_name("instruction_nav_launch.py")))
+    ros.until(lambda: test.ended, EPISODE_DEADLINE + 60)
+    assert test.process.returncode == 0
+
+
+def test_up_obeys_the_scenes_directions_and_refuses_what_it_cannot_obey(ros):
+    graph = ros.up("search_timeout:=2", graph="instruction_nav")
+    commands, statuses = ros.listen(TwistStamped, "sim/cmd_vel"), ros.statuses()
+    ros.until(lambda: graph.ended or "episode over" in graph.output, EPISODE_DEADLINE)
+    assert "goal ended (success)" in graph.output and "episode over: success" in graph.output
+    names = dict.fromkeys(status.target.name for status in statuses if status.target.found)
+    assert [*names] == [stage.leg.landmark for stage in instruction_episode(0, "test").stages]
+    assert ros.node.count_publishers("/cmd_vel") == 0
+
+    ros.until(lambda: not is_moving(commands[-1]))
+    commands.clear()
+    for words, reason, text in (
+        ("follow the man in the red top", Reason.INVALID_GOAL, "describes a person"),
+        ("go forward", Reason.INVALID_GOAL, "must end at a landmark"),
+        ("go to the grand piano", Reason.LANDMARK_NOT_FOUND, "no grand piano is in view"),
+    ):
+        _, result = ros.result(ros.send_directions(words)[1])
+        assert result.error_code == reason and text in result.error_msg
+    assert not any(map(is_moving, commands))
