@@ -27,7 +27,7 @@ from nav_wam_ros.training.scene import LabelledFrames, score_scene, train_scene
 from nav_wam_ros.training.tracking import train_tracking
 from nav_wam_ros.training.trainer import Trainer
 
-_GLANCED_EVERY = 7
+_GLANCED_EVERY = 5
 _TUNING_RATE = 0.2
 """The share of their learning rates at which heads that are already trained go on."""
 

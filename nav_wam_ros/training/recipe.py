@@ -63,17 +63,17 @@ class Recipe(Settings):
 class FollowerRecipe(Recipe):
     """From random weights. The defaults made the shipped model."""
 
-    micro_batch: int = micro_batch(6)
+    micro_batch: int = micro_batch(3)
     dagger_rounds: int = setting(8, "Rounds of driving and learning", (1, 100))
-    dagger_episodes: int = setting(300, "Unrendered episodes in a round", (1, 10**5))
-    dagger_steps: int = steps(2000, "the action head in a round")
+    dagger_episodes: int = setting(280, "Unrendered episodes in a round", (1, 10**5))
+    dagger_steps: int = steps(2200, "the action head in a round")
     scene_steps: int = steps(5000, "the scene head")
     tracking_steps: int = steps(4000, "the target head")
     landmark_steps: int = steps(4000, "each part of the landmark head")
     reading_steps: int = steps(3000, "the reader, which gets four sentences for each")
-    policy_steps: int = steps(1200, "the whole policy, through the language model")
+    policy_steps: int = steps(1600, "the whole policy, through the language model")
     learning_rate: float = rate(1e-3, "the encoding, or of what UniNav adds to Wan")
-    action_learning_rate: float = rate(6e-4, "the action head, in those steps")
+    action_learning_rate: float = rate(4e-4, "the action head, in those steps")
     wac_learning_rate: float = rate(2e-3, "WAC")
     wac_pass: float = wac_pass(0.75)
 

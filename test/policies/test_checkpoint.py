@@ -53,7 +53,7 @@ def test_a_wrong_config_is_named(saved, tmp_path, edit, cause):
 
 def test_version_1_opens_whole_and_its_heads_give_what_they_gave(tmp_path):
     torch.manual_seed(0)
-    sizes = {"control_width": 64, "state_width": 256, "match_threshold": 0.025}
+    sizes = {"match_threshold": 0.025}
     old = UniTrackNetwork(UniTrackConfig(target_width=32, directions=False, **sizes))
     later = ("garments.", "action.hold.")
     weights = {k: v for k, v in old.state_dict().items() if not k.startswith(later)}
@@ -65,7 +65,7 @@ def test_version_1_opens_whole_and_its_heads_give_what_they_gave(tmp_path):
     (tmp_path / "config.json").write_text(json.dumps(document))
 
     new = load_checkpoint(tmp_path, UniTrackConfig, UniTrackNetwork)
-    assert (new.config.directions, new.config.match_threshold) == (False, 0.018)
+    assert (new.config.directions, new.config.match_threshold) == (False, 0.024)
     cues, rays = torch.randn(2, RAYS, CUES), torch.rand(2, RAYS) + 1
     situation = Situation(rays, rays, torch.randn(2, len(CONTEXT_MIRROR)))
     torch.testing.assert_close(new.target(cues), old.target(cues))

@@ -66,6 +66,11 @@ class Bystanders:
         self._passing = _PASSING_TICKS if brushed else max(self._passing - 1, 0)
 
     @property
+    def wary(self) -> bool:
+        """Whether someone near has been walking of late."""
+        return self._wary > 0
+
+    @property
     def brushing_past(self) -> bool:
         """Whether someone who has just been walking is within reach. Any motion may hit them."""
         return self._passing > 0

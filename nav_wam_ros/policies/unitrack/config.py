@@ -25,14 +25,14 @@ class UniTrackConfig(EncoderConfig):
 
     scene_width: int = setting(160, "Width of the range and distance head", (8, 2048))
     target_width: int = setting(64, "Width of the target head", (8, 2048))
-    control_width: int = setting(112, "Width of the action head's convolutions", (8, 2048))
-    state_width: int = setting(384, "Width of the action head's MLP", (8, 4096))
+    control_width: int = setting(64, "Width of the action head's convolutions", (8, 2048))
+    state_width: int = setting(256, "Width of the action head's MLP", (8, 4096))
     waypoint_scale: float = setting(1.0, "Metres in one unit of the normalised chunk", (0.01, 10))
     waypoint_spacing: float = setting(TICK, "Seconds between waypoints", (TICK, TICK))
 
     directions: bool = setting(True, "It has learned to obey directions")
 
-    match_threshold: float = setting(0.018, "The least score of a described person", (-1, 1))
+    match_threshold: float = setting(0.024, "The least score of a described person", (-1, 1))
     patience: int = setting(14, "Ticks that a hidden person is pursued for", (0, 35))
 
     wac_state: str = setting("azimuth", "WAC's visual state", choices=("azimuth", "mean"))

@@ -6,8 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-_OLD_WIDTHS = {"control_width": 64, "state_width": 256}
-_OLD_THRESHOLD, _NEW_THRESHOLD = 0.025, 0.018
+_OLD_THRESHOLD, _NEW_THRESHOLD = 0.025, 0.024
 """The default `match_threshold`, on the scale of each version's score."""
 
 
@@ -18,11 +17,7 @@ def config(values: Any) -> Any:
     threshold = values.get("match_threshold", _OLD_THRESHOLD)
     if isinstance(threshold, float):
         threshold = max(round(threshold - _OLD_THRESHOLD + _NEW_THRESHOLD, 6), -1.0)
-    return (
-        _OLD_WIDTHS
-        | values
-        | {"target_width": 32, "directions": False, "match_threshold": threshold}
-    )
+    return values | {"target_width": 32, "directions": False, "match_threshold": threshold}
 
 
 def weights(old: dict[str, Tensor], network: nn.Module) -> dict[str, Tensor]:

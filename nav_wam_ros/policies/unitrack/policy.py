@@ -218,8 +218,10 @@ class UniTrackPolicy:
             if arrived and guide.arrive(target):
                 return pursuit.stand(guide.finished)
             arrived = False
-        chunk = action.chunk * (not pursuit.reckoning.others.brushing_past)
+        reckoning = pursuit.reckoning
+        chunk = action.waypoints if reckoning.is_calm else action.chunk
+        chunk = chunk * (not reckoning.others.brushing_past)
         pursuit.expected = network.wac(action.state, state, chunk)[0]
         waypoints = chunk[0].cpu().double().numpy() * self.config.waypoint_scale
-        pursuit.reckoning.adopt(waypoints)
+        reckoning.adopt(waypoints)
         return Answer(Plan(waypoints, target, arrived), target)

@@ -64,6 +64,11 @@ class Reckoning(Motion):
         """Whether someone else is so near that no chunk is to be kept."""
         return self.others.nearest < _CROWDED
 
+    @property
+    def is_calm(self) -> bool:
+        """Whether the robot is not driving and nobody has been walking near: no cause to hold."""
+        return not (self.running.linear or self.others.wary)
+
     def has_lost(self, patience: int) -> bool:
         """Whether the target has been hidden for over `patience` ticks.
 
