@@ -88,7 +88,7 @@ def validate(
 ) -> tuple[tuple[float, ...], dict[str, float]]:
     """WAC's thresholds, and the mean waypoint error (m).
 
-    All horizons have the threshold that passes `share` of the first, so older chunks fail sooner.
+    The first passes `share` of its checks. The others are half of it, so few chunks grow old.
     Both are taken on the recordings, if `data` has any. The error is also given with the language
     model's state left out.
     """
@@ -103,7 +103,8 @@ def validate(
         errors.append(waypoint_errors(action.waypoints * scale, samples.waypoints))
         wordless = network.action(samples.situation, None)
         unread.append(waypoint_errors(wordless.waypoints * scale, samples.waypoints))
-    return thresholds_of(gaps, share)[:1] * HORIZONS, {
+    first = thresholds_of(gaps, share)[0]
+    return (first, *[first / 2] * (HORIZONS - 1)), {
         "waypoint_error": float(torch.cat(errors).mean()),
         "waypoint_error_without_language": float(torch.cat(unread).mean()),
     }

@@ -121,7 +121,7 @@ def test_someone_who_walks_close_by_keeps_the_robot_still_until_they_are_gone():
         gap = math.hypot(x, 0.55)
         others.notice(np.where(off < 0.25 / gap, gap, 6.0), np.zeros(3), None)
         still.append(others.brushing_past)
-    assert np.flatnonzero(still).tolist() == [7, 8, 9, 10]
+    assert np.flatnonzero(still).tolist() == [7, 8, 9, 10, 11]
 
 
 @pytest.mark.parametrize("seed", range(5))

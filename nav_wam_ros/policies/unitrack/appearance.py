@@ -30,6 +30,8 @@ _LONGEST_GAP = 6
 """Ticks. After so many, the person may have walked anywhere near."""
 _FIRST_SHARE, _RATE = 0.3, 0.35
 _LASTING_RATE = 0.04
+_UNLIKE, _UNLIKE_AFTER_GAP, _ALIKE = 0.5, 0.65, 0.78
+"""Overlaps of colours. In rendered clips, 1%, 3% and 10% of a person's own sightings are lower."""
 
 
 def _resized(image: Array, shape: tuple[int, ...]) -> Array:
@@ -124,6 +126,13 @@ class Expectation(NamedTuple):
     distance: float
     unseen: int
 
+    @property
+    def stride(self) -> float:
+        """The angle by which they may have walked aside."""
+        return (
+            math.atan(0.3 * (1 + min(self.unseen, _LONGEST_GAP)) / max(self.distance, 0.5)) + 0.05
+        )
+
 
 class Appearance:
     """A person's colours and features: partly as first seen, and partly as seen of late."""
@@ -160,6 +169,26 @@ class Appearance:
         self._fresh = self._fresh.blended(worn, _RATE)
         self.clothes = self.clothes.blended(worn, _LASTING_RATE)
 
+    def strangers(self, sight: Sight, expected: Expectation | None) -> Array:
+        """The rays that show other clothes, or that the person cannot have reached.
+
+        Whoever steps in front must match more closely.
+        """
+        overlap, least = sight.clothes.overlap(self.clothes), np.full(RAYS, _UNLIKE_AFTER_GAP)
+        if expected:
+            in_front = np.exp(sight.log_distance) < 0.8 * expected.distance
+            least = np.where(in_front, _ALIKE, least if expected.unseen else _UNLIKE)
+        unlike = overlap < least
+        beside = np.any([np.roll(unlike, shift) for shift in range(-3, 4)], axis=0)
+        barred: Array = beside & ~(overlap >= _ALIKE)
+        if expected:
+            reach = 1.35 * expected.distance + 0.35 * (1 + expected.unseen)
+            barred |= (np.exp(sight.log_distance) > reach) & ~(overlap >= _ALIKE)
+            turn = wrap_angle(expected.bearing - expected.last) / 2
+            off = np.abs(wrap_angle(_BEARINGS - expected.last - turn))
+            barred |= off > abs(turn) + 3 * expected.stride
+        return barred
+
     def cues(self, sight: Sight, expected: Expectation | None) -> Array:
         """Cues (RAYS, CUES). Without `expected`, the person is lost and may be anywhere."""
         colours, feature, _ = (
@@ -174,9 +203,10 @@ class Appearance:
         usual = float(colours @ ratio**2)
 
         last, bearing, distance, unseen = expected or Expectation(0.0, 0.0, 3.0, _LONGEST_GAP)
-        stride = math.atan(0.3 * (1 + min(unseen, _LONGEST_GAP)) / max(distance, 0.5)) + 0.05
-        offsets = [wrap_angle(_BEARINGS - one) / stride for one in (last, bearing)]
-        offsets = offsets if expected else [np.full(RAYS, np.inf)] * 2
+        offsets = [
+            wrap_angle(_BEARINGS - one) / expected.stride if expected else np.full(RAYS, np.inf)
+            for one in (last, bearing)
+        ]
         amounts = np.log1p(sight.clothes.amount).T / 2
         facts = (min(unseen, _LONGEST_GAP) / 6, min(distance, 10) / 5, usual)
         more = (*np.tanh(self.clothes.amount / 2), min(unseen, 20) / 10, expected is None)

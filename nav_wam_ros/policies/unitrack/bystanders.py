@@ -15,8 +15,8 @@ MIRROR = (1, 1, -1, 1, -1, 1, 1) * MINDED
 
 _BEARINGS = column_bearings(RAYS)
 _REACH = 3.5
-_NOTICED, _WALKING, _WARY_TICKS = 2.0, 0.35, 14
-_BRUSHING, _PASSING_TICKS = 0.65, 2
+_NOTICED, _WALKING, _WARY_TICKS = 2.0, 0.35, 28
+_BRUSHING, _PASSING_TICKS = 0.7, 3
 _SAME = 0.7
 """Metres within which a sighting is of the person who was expected there."""
 

@@ -75,7 +75,8 @@ class Clothes:
         hue = np.exp(-2 * np.hypot(gaps[..., 1], gaps[..., 2]))
         return np.concatenate([4 * overlap**2 - 2, np.exp(-2 * np.abs(gaps[..., 0])), 2 * hue], -1)
 
-    def resemble(self, other: "Clothes", overlap: float) -> bool:
-        """Whether the names of the colours `overlap` that much, in each garment that both show."""
+    def overlap(self, other: "Clothes") -> Array:
+        """The lesser overlap (...) of the colours' names, in garments that both show; or NaN."""
         shown = np.minimum(self.amount, other.amount) > 0.5
-        return bool(shown.any() and (self.likeness(other)[:2] >= 4 * overlap**2 - 2)[shown].all())
+        overlaps = np.sqrt(self.likeness(other)[..., :2] + 2) / 2
+        return np.asarray(np.fmin.reduce(np.where(shown, overlaps, np.nan), axis=-1))

@@ -46,7 +46,7 @@ class Candidate:
     def ties_with(self, other: "Candidate", caution: float) -> bool:
         """Whether `other` is another person, and fits as well. `caution` widens what counts."""
         apart = abs(wrap_angle(self.figure.bearing - other.figure.bearing)) * _AROUND / math.tau
-        tie = _LOOKALIKE_TIE if self.clothes.resemble(other.clothes, 0.9) else _TIE
+        tie = _LOOKALIKE_TIE if self.clothes.overlap(other.clothes) >= 0.9 else _TIE
         distinct = apart > 1.5 * (self.figure.reach + other.figure.reach)
         return distinct and self.score - other.score < tie * caution
 

@@ -38,7 +38,8 @@ class Grounding:
         (appearance, last), reckoning = self._held, self._reckoning
         place, patience = reckoning.target, self._network.config.patience
         expected = place and Expectation(last.bearing, *place, reckoning.unseen + self._slack)
-        target = self._network.target.locate(appearance.cues(sight, expected), sight.log_distance)
+        cues, strangers = appearance.cues(sight, expected), appearance.strangers(sight, expected)
+        target = self._network.target.locate(cues, sight.log_distance, strangers)
         if target.confidence >= (_SURE if place else _CERTAIN):
             if target.confidence >= _CERTAIN:
                 appearance.update(sight, target.bearing, target.distance)
@@ -66,7 +67,7 @@ class Grounding:
         found = self._finder.find(strip, sight, self._searches)
         self._searches += 1
         if self._held:
-            found = [one for one in found if self._held[0].clothes.resemble(one.clothes, 0.8)]
+            found = [one for one in found if self._held[0].clothes.overlap(one.clothes) >= 0.8]
         if self._finder.nearest:
             people = [one for one in found if sight.presence_of(one.figure.mask) > _LEAST_PRESENCE]
             best = min(people, key=lambda one: one.distance, default=None)
