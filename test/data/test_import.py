@@ -284,6 +284,6 @@ def test_datasets_of_version_1_open_and_later_ones_are_refused(tmp_path, load):
     index = tmp_path / "data/dataset.json"
     index.write_text('{"format": "nav-wam-dataset", "version": 1, "source": {}}')
     assert len(clip_files(tmp_path / "data")) == 1
-    index.write_text('{"format": "nav-wam-dataset", "version": 3, "source": {}}')
+    index.write_text('{"format": "nav-wam-dataset", "version": 4, "source": {}}')
     with pytest.raises(NavWamError, match="upgrade nav_wam_ros"):
         clip_files(tmp_path / "data")

@@ -135,11 +135,17 @@ def test_a_dead_worker_is_one_line():
 def test_the_report_pools_ticks_and_splits_success_by_sector():
     document = FollowReport(
         [
-            EpisodeRecord(True, "success", 90, 100, 100, 0, "front", "a", 100, 40, None),
-            EpisodeRecord(False, "collision", 10, 300, 20, 1, "seam", "b", 20, 20, None),
+            EpisodeRecord(
+                True, "success", 90, 100, 100, 0, "front", "a", 100, 40, None, -0.2, False, 3, 2
+            ),
+            EpisodeRecord(
+                False, "collision", 10, 300, 20, 1, "seam", "b", 20, 20, None, 4.0, True, 1, 1
+            ),
         ]
     ).document()
     names = ("episodes", "success_rate", "collision_rate", "tracking_rate", "policy_calls_per_tick")
     assert [document[name] for name in names] == [2, 0.5, 0.5, 0.25, 0.5]
+    names = ("wrong_person_rate", "distance_error_m", "distance_kept_rate", "turns_caught_rate")
+    assert [document[name] for name in names] == [0.5, 0.2, 1.0, 0.75]
     sectors = {name: row["success_rate"] for name, row in document["by_start_sector"].items()}
     assert sectors == {"front": 1.0, "side": None, "behind": None, "seam": 0.0}

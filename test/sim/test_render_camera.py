@@ -142,7 +142,7 @@ def test_cameras_do_not_disturb_each_other(field):
 
 def test_furniture_fills_its_footprint_and_the_robot_keeps_below_the_camera():
     rng = np.random.default_rng(0)
-    finish = Swatches(rng, lambda: np.zeros((8, 16, 3), np.uint8))
+    finish = Swatches(rng, lambda: np.zeros((8, 16, 3), np.uint8), landmarks=True)
     boxes = [Box(kind, 0, 0, 0, 1.2, 0.6, 0.9) for kind in get_args(BoxKind) if kind != "wall"]
     rounds = [Round(kind, 0, 0, 0.3, 0.9) for kind in get_args(RoundKind)]
     for item in boxes + rounds:

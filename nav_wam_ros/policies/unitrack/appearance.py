@@ -30,8 +30,8 @@ _LONGEST_GAP = 6
 """Ticks. After so many, the person may have walked anywhere near."""
 _FIRST_SHARE, _RATE = 0.3, 0.35
 _LASTING_RATE = 0.04
-_UNLIKE, _UNLIKE_AFTER_GAP, _ALIKE = 0.5, 0.65, 0.78
-"""Overlaps of colours. In rendered clips, 1%, 3% and 10% of a person's own sightings are lower."""
+_UNLIKE, _UNLIKE_AFTER_GAP, _ALIKE, _THE_SAME = 0.5, 0.65, 0.78, 0.88
+"""Overlaps of colours. In rendered clips, one in seven of a person's own sightings is not alike."""
 
 
 def _resized(image: Array, shape: tuple[int, ...]) -> Array:
@@ -169,25 +169,29 @@ class Appearance:
         self._fresh = self._fresh.blended(worn, _RATE)
         self.clothes = self.clothes.blended(worn, _LASTING_RATE)
 
-    def strangers(self, sight: Sight, expected: Expectation | None) -> Array:
-        """The rays that show other clothes, or that the person cannot have reached.
+    def barred(self, sight: Sight, expected: Expectation | None, strangers: Array) -> Array:
+        """The rays that cannot show the person.
 
-        Whoever steps in front must match more closely.
+        They have other clothes, are out of reach, or are where one of the `strangers` (N, 2) is.
         """
-        overlap, least = sight.clothes.overlap(self.clothes), np.full(RAYS, _UNLIKE_AFTER_GAP)
-        if expected:
-            in_front = np.exp(sight.log_distance) < 0.8 * expected.distance
-            least = np.where(in_front, _ALIKE, least if expected.unseen else _UNLIKE)
-        unlike = overlap < least
-        beside = np.any([np.roll(unlike, shift) for shift in range(-3, 4)], axis=0)
-        barred: Array = beside & ~(overlap >= _ALIKE)
-        if expected:
-            reach = 1.35 * expected.distance + 0.35 * (1 + expected.unseen)
-            barred |= (np.exp(sight.log_distance) > reach) & ~(overlap >= _ALIKE)
-            turn = wrap_angle(expected.bearing - expected.last) / 2
-            off = np.abs(wrap_angle(_BEARINGS - expected.last - turn))
-            barred |= off > abs(turn) + 3 * expected.stride
-        return barred
+        overlap, distance = sight.clothes.overlap(self.clothes), np.exp(sight.log_distance)
+        unlike = overlap < (_UNLIKE if expected and not expected.unseen else _UNLIKE_AFTER_GAP)
+        doubted = np.any([np.roll(unlike, shift) for shift in range(-3, 4)], axis=0)
+        if expected is None:
+            return np.asarray(doubted & ~(overlap >= _ALIKE))
+        doubted |= distance < 0.8 * expected.distance
+        doubted |= distance > 1.35 * expected.distance + 0.35 * (1 + expected.unseen)
+
+        places = distance * np.exp(1j * _BEARINGS)
+        to_stranger = np.abs(places[:, None] - strangers @ (1, 1j)).min(axis=1, initial=np.inf)
+        to_person = np.abs(places - expected.distance * np.exp(1j * expected.bearing))
+        taken = (to_stranger < np.minimum(to_person, 0.6)) & ~(
+            (overlap >= _THE_SAME) & (sight.clothes.amount.min(axis=1) > 0.1)
+        )
+        turn = wrap_angle(expected.bearing - expected.last) / 2
+        off = np.abs(wrap_angle(_BEARINGS - expected.last - turn))
+        too_far_round = off > abs(turn) + 3 * expected.stride
+        return np.asarray((doubted & ~(overlap >= _ALIKE)) | taken | too_far_round)
 
     def cues(self, sight: Sight, expected: Expectation | None) -> Array:
         """Cues (RAYS, CUES). Without `expected`, the person is lost and may be anywhere."""

@@ -77,6 +77,6 @@ class Clothes:
 
     def overlap(self, other: "Clothes") -> Array:
         """The lesser overlap (...) of the colours' names, in garments that both show; or NaN."""
-        shown = np.minimum(self.amount, other.amount) > 0.5
+        shown = np.minimum(self.amount, other.amount) > 0.02
         overlaps = np.sqrt(self.likeness(other)[..., :2] + 2) / 2
         return np.asarray(np.fmin.reduce(np.where(shown, overlaps, np.nan), axis=-1))

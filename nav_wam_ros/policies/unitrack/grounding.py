@@ -38,8 +38,9 @@ class Grounding:
         (appearance, last), reckoning = self._held, self._reckoning
         place, patience = reckoning.target, self._network.config.patience
         expected = place and Expectation(last.bearing, *place, reckoning.unseen + self._slack)
-        cues, strangers = appearance.cues(sight, expected), appearance.strangers(sight, expected)
-        target = self._network.target.locate(cues, sight.log_distance, strangers)
+        barred = appearance.barred(sight, expected, reckoning.others.strangers(reckoning.pose))
+        cues = appearance.cues(sight, expected)
+        target = self._network.target.locate(cues, sight.log_distance, barred)
         if target.confidence >= (_SURE if place else _CERTAIN):
             if target.confidence >= _CERTAIN:
                 appearance.update(sight, target.bearing, target.distance)

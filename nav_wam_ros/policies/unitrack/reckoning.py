@@ -19,7 +19,7 @@ CONTEXT_MIRROR = (1, -1, 1) * SIGHTINGS + (1, -1, 1, 1, 1) + (1, -1) * 2 + (-1, 
 GROUNDED = 3 * SIGHTINGS + 5
 """So many of its first entries are about the target."""
 
-_IN_THE_WAY, _CROWDED = 1.3, 2.0
+_IN_THE_WAY, _CROWDED, _BRAKING_ROOM = 1.3, 2.0, 0.25
 _TOP_STRIDE = 1.0 * TICK
 _STRIDE_KEPT = 0.85
 """A hidden person is taken to walk on, by this share of the last stride each tick."""
@@ -61,8 +61,10 @@ class Reckoning(Motion):
 
     @property
     def is_crowded(self) -> bool:
-        """Whether someone else is so near that no chunk is to be kept."""
-        return self.others.nearest < _CROWDED
+        """Whether no chunk is to be kept: someone else is near, or it closes in on its person."""
+        task, target = self._task, self.target
+        near = isinstance(task, Task) and target and target[1] < task.distance + _BRAKING_ROOM
+        return self.others.nearest < _CROWDED or bool(near and self.running.linear > 0.15)
 
     @property
     def is_calm(self) -> bool:
