@@ -1,7 +1,9 @@
 """Keeps hold of the described person from frame to frame."""
 
 import math
+from dataclasses import replace
 
+from nav_wam_ros.core.geometry import Array
 from nav_wam_ros.core.plan import Doubt, Target
 from nav_wam_ros.core.projection import Strip
 from nav_wam_ros.policies.unitrack.appearance import Appearance, Expectation, Sight
@@ -17,6 +19,13 @@ _SEARCH_TICKS = 4
 _SEARCH_EVERY = 5
 """Ticks between searches by the words for someone who is lost."""
 _LEAST_PRESENCE = 0.3
+
+
+def _is_screened(bearing: float, distance: float, strangers: Array) -> bool:
+    """Whether any of the `strangers` (N, 2) is nearer than `distance`, and almost in the way."""
+    cos, sin = math.cos(bearing), math.sin(bearing)
+    along, across = strangers @ (cos, sin), strangers @ (-sin, cos)
+    return bool(((along > 0) & (along < distance - 0.2) & (abs(across) < 0.65)).any())
 
 
 class Grounding:
@@ -38,11 +47,15 @@ class Grounding:
         (appearance, last), reckoning = self._held, self._reckoning
         place, patience = reckoning.target, self._network.config.patience
         expected = place and Expectation(last.bearing, *place, reckoning.unseen + self._slack)
-        barred = appearance.barred(sight, expected, reckoning.others.strangers(reckoning.pose))
+        strangers = reckoning.others.strangers(reckoning.pose)
+        barred = appearance.barred(sight, expected, strangers)
         cues = appearance.cues(sight, expected)
         target = self._network.target.locate(cues, sight.log_distance, barred)
         if target.confidence >= (_SURE if place else _CERTAIN):
-            if target.confidence >= _CERTAIN:
+            if place and _is_screened(target.bearing, place[1], strangers):
+                # The scene head blurs the two distances, which would hand the track to the other.
+                target = replace(target, distance=max(target.distance, place[1]))
+            elif target.confidence >= _CERTAIN:
                 appearance.update(sight, target.bearing, target.distance)
             return self._hold(appearance, target, 0)
         if place is None:
