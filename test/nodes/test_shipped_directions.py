@@ -1,5 +1,6 @@
 """Obeying directions, from end to end on the shipped weights."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -27,8 +28,9 @@ def test_the_launch_file_obeys_the_scenes_directions(ros):
 def test_up_obeys_the_scenes_directions_and_refuses_what_it_cannot_obey(ros):
     graph = ros.up("search_timeout:=2", graph="instruction_nav")
     commands, statuses = ros.listen(TwistStamped, "sim/cmd_vel"), ros.statuses()
-    ros.until(lambda: graph.ended or "episode over" in graph.output, EPISODE_DEADLINE)
-    assert "goal ended (success)" in graph.output and "episode over: success" in graph.output
+    ros.until(lambda: graph.ended or "scene's route ends" in graph.output, EPISODE_DEADLINE)
+    assert "goal ended (success)" in graph.output
+    assert float(re.findall(r"the robot is ([\d.]+) m", graph.output)[0]) <= 1.0
     names = dict.fromkeys(status.target.name for status in statuses if status.target.found)
     assert [*names] == [stage.leg.landmark for stage in instruction_episode(0, "test").stages]
     assert ros.node.count_publishers("/cmd_vel") == 0

@@ -30,7 +30,7 @@ _LONGEST_GAP = 6
 """Ticks. After so many, the person may have walked anywhere near."""
 _FIRST_SHARE, _RATE = 0.3, 0.35
 _LASTING_RATE = 0.04
-_UNLIKE, _UNLIKE_AFTER_GAP, _ALIKE = 0.55, 0.68, 0.78
+_UNLIKE, _UNLIKE_AFTER_GAP, _ALIKE, _THE_SAME = 0.55, 0.68, 0.78, 0.86
 """Overlaps of colours. In rendered clips, one in seven of a person's own sightings is not alike."""
 
 
@@ -186,6 +186,9 @@ class Appearance:
         to_stranger = np.abs(places[:, None] - strangers @ (1, 1j)).min(axis=1, initial=np.inf)
         to_person = np.abs(places - expected.distance * np.exp(1j * expected.bearing))
         taken = to_stranger < np.minimum(to_person, 0.6)
+        if expected.unseen >= 2:
+            # The person may have been mistaken for a stranger, whom their clothes then clear.
+            taken &= ~((overlap >= _THE_SAME) & (sight.clothes.amount.min(axis=1) > 2.0))
         turn = wrap_angle(expected.bearing - expected.last) / 2
         off = np.abs(wrap_angle(_BEARINGS - expected.last - turn))
         too_far_round = off > abs(turn) + 3 * expected.stride

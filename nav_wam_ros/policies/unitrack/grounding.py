@@ -54,7 +54,8 @@ class Grounding:
         if target.confidence >= (_SURE if place else _CERTAIN):
             if place and _is_screened(target.bearing, place[1], strangers):
                 # The scene head blurs the two distances, which would hand the track to the other.
-                target = replace(target, distance=max(target.distance, place[1]))
+                least = 0.94 * min(place[1], last.distance)
+                target = replace(target, distance=max(target.distance, least))
             elif target.confidence >= _CERTAIN:
                 appearance.update(sight, target.bearing, target.distance)
             return self._hold(appearance, target, 0)
