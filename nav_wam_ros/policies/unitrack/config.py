@@ -33,6 +33,7 @@ class UniTrackConfig(EncoderConfig):
     directions: bool = setting(True, "It has learned to obey directions")
 
     match_threshold: float = setting(0.024, "The least score of a described person", (-1, 1))
+    distance_margin: float = setting(0.15, "Metres added to the distance, to brake in", (0, 1))
     patience: int = setting(14, "Ticks that a hidden person is pursued for", (0, 35))
 
     wac_state: str = setting("azimuth", "WAC's visual state", choices=("azimuth", "mean"))

@@ -17,7 +17,12 @@ def config(values: Any) -> Any:
     threshold = values.get("match_threshold", _OLD_THRESHOLD)
     if isinstance(threshold, float):
         threshold = max(round(threshold - _OLD_THRESHOLD + _NEW_THRESHOLD, 6), -1.0)
-    return values | {"target_width": 32, "directions": False, "match_threshold": threshold}
+    return values | {
+        "target_width": 32,
+        "directions": False,
+        "distance_margin": 0.0,
+        "match_threshold": threshold,
+    }
 
 
 def weights(old: dict[str, Tensor], network: nn.Module) -> dict[str, Tensor]:

@@ -123,7 +123,7 @@ class UniTrackPolicy:
         """Forget the past and take up `task`."""
         if isinstance(task, PhotoTask):
             raise NavWamError("this model follows people: a photo needs one such as uninav-edge")
-        network, reckoning = self._network, Reckoning(task)
+        network, reckoning = self._network, Reckoning(task, self.config.distance_margin)
         guide: Grounding | Wayfinding
         if isinstance(task, Task):
             guide = Grounding(network, Finder(self._encoder, network, task.instruction), reckoning)

@@ -28,8 +28,10 @@ _STRIDE_KEPT = 0.85
 class Reckoning(Motion):
     """Call `advance`, `sight` and `notice` on each tick, and `adopt` when there is a new plan."""
 
-    def __init__(self, task: Task | Directions) -> None:
+    def __init__(self, task: Task | Directions, margin: float = 0.0) -> None:
+        """The policy is told to keep `margin` metres more from a person than was asked."""
         super().__init__(task.max_speed)
+        self._margin = margin
         self._task, self._walks = task, isinstance(task, Task)
         self.others = Bystanders()
         self._stride: Array = np.zeros(3)
@@ -101,7 +103,7 @@ class Reckoning(Motion):
         track[0] *= min(distance, 5.0) / max(distance, 1e-3) / 2
         track[:, 2] = [seen for _, seen in past]
         task = self._task
-        keep = task.distance if isinstance(task, Task) else STANDOFF
+        keep = task.distance + self._margin if isinstance(task, Task) else STANDOFF
         gap = distance - keep
         person = (math.cos(bearing), math.sin(bearing), min(gap, 3.0), math.tanh(2 * gap))
         settings = (keep - 1.5, task.max_speed - 1.0, task.camera_height - 0.85, not self._walks)
