@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -35,7 +34,7 @@ def load_policy(
     from nav_wam_ros.policies.checkpoint import load_checkpoint
     from nav_wam_ros.policies.runtime import Runtime
 
-    runtime = replace(Runtime.choose(device), fast=True)
+    runtime = Runtime.choose(device)
     if family == "uninav":
         from nav_wam_ros.policies.uninav.config import UniNavConfig
         from nav_wam_ros.policies.uninav.network import UniNavNetwork

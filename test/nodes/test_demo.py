@@ -38,7 +38,7 @@ def test_the_nodes_repeat_the_benchmark_loop_however_slow_the_policy(
         graph = build({**texts, "inference": "remote", "model": f"{model}:{SEED}"}, settings)
         return [*graph, Process("inference", command)]
 
-    monkeypatch.setattr(demo, build.__name__, with_fake_policy)
+    monkeypatch.setitem(demo._GRAPHS, task, with_fake_policy)
     monkeypatch.chdir(tmp_path)
     assert main(["demo", task, "--seed", str(SEED), "--json"]) == 0
     report, record = json.loads(capfd.readouterr().out), replay(SEED).record

@@ -12,7 +12,6 @@ from geometry_msgs.msg import TwistStamped
 from ros_graph import is_moving
 
 from nav_wam_ros.core.status import Reason
-from nav_wam_ros.sim.instruction import instruction_episode
 
 EPISODE_DEADLINE = 600.0
 
@@ -25,14 +24,15 @@ def test_the_launch_file_obeys_the_scenes_directions(ros):
     assert test.process.returncode == 0
 
 
-def test_up_obeys_the_scenes_directions_and_refuses_what_it_cannot_obey(ros):
-    graph = ros.up("search_timeout:=2", graph="instruction_nav")
+def test_up_obeys_directions_and_refuses_what_it_cannot_obey(ros):
+    words = "turn right and go to the fire hydrant, then go straight on and stop at the car"
+    graph = ros.up(f"instruction:={words}", "search_timeout:=2", graph="instruction_nav")
     commands, statuses = ros.listen(TwistStamped, "sim/cmd_vel"), ros.statuses()
     ros.until(lambda: graph.ended or "scene's route ends" in graph.output, EPISODE_DEADLINE)
     assert "goal ended (success)" in graph.output
     assert float(re.findall(r"the robot is ([\d.]+) m", graph.output)[0]) <= 1.0
     names = dict.fromkeys(status.target.name for status in statuses if status.target.found)
-    assert [*names] == [stage.leg.landmark for stage in instruction_episode(0, "test").stages]
+    assert [*names] == ["fire hydrant", "car"]
     assert ros.node.count_publishers("/cmd_vel") == 0
 
     ros.until(lambda: not is_moving(commands[-1]))

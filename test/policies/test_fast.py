@@ -29,6 +29,19 @@ def test_attention_to_the_constant_prompt_is_folded_exactly(device):
         torch.testing.assert_close(got, wanted, atol=1e-4, rtol=0)
 
 
+@torch.no_grad()
+def test_blocks_in_bfloat16_give_nearly_the_same_plan():
+    torch.manual_seed(0)
+    network, context = (
+        WorldAction(WorldActionConfig()).eval(),
+        Context(*torch.randn(2, 1, 3, 1, 3, 64)),
+    )
+    exact = network.sample(context).waypoints
+    network.denoiser.cast(torch.bfloat16)
+    network.denoiser.fold()
+    assert 0 < (network.sample(context).waypoints - exact).abs().max() < 0.03
+
+
 @GPU
 @torch.no_grad()
 def test_a_replay_follows_its_inputs_and_keeps_earlier_outputs():
