@@ -50,7 +50,7 @@ class Replay:
 
     def _record(self, inputs: list[Any], arguments: Sequence[Any]) -> _Recording:
         device = next(one.device for one in inputs if isinstance(one, Tensor))
-        graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream(device)  # type: ignore[no-untyped-call]
+        graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream(device)
         for layer in self._layers:
             layer.forward = torch.compile(layer.forward, dynamic=self._dynamic)
         try:

@@ -4,6 +4,7 @@ import copy
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -56,8 +57,8 @@ def time_follower(config: UniTrackConfig, runtime: Runtime, repeats: int) -> Row
         network = UniTrackNetwork(follower_backbones(config, Path(folder), runtime))
         # Untrained heads would find nobody, always hold still, and ignore the language model.
         torch.nn.init.constant_(network.scene.person.bias, 2.0)
-        torch.nn.init.constant_(network.scene.ray[-1].bias, 0.3)
-        torch.nn.init.constant_(network.action.hold[-1].bias, -9.0)
+        torch.nn.init.constant_(network.get_parameter("scene.ray.2.bias"), 0.3)
+        torch.nn.init.constant_(network.get_parameter("action.hold.2.bias"), -9.0)
         network.action.language.reset_parameters()
         network.requires_grad_(False)
 
@@ -74,7 +75,7 @@ def time_follower(config: UniTrackConfig, runtime: Runtime, repeats: int) -> Row
                 if index % config.patience == 0:
                     policy.start(Task("follow me"))
                     policy.tick(strip, 0)
-                yield lambda strip=strip: tick(strip)
+                yield partial(tick, strip)
 
         return _compare("unitrack", ticks, runtime, repeats)
 
@@ -100,7 +101,7 @@ def time_world_action(config: WorldActionConfig, runtime: Runtime, repeats: int)
                 return steering.waypoints
 
             for view in images:
-                yield lambda view=view: tick(view)
+                yield partial(tick, view)
 
         return _compare("uninav", ticks, runtime, repeats)
 
