@@ -69,6 +69,17 @@ def test_a_person_who_vanishes_is_lost_and_the_plan_is_zero(policy, scene):
     assert all(plan.target is None and not plan.waypoints.any() for plan in plans[-2:])
 
 
+def test_with_twins_it_stands_and_says_so_but_follow_me_takes_one(policy, scene):
+    task, panorama, *_ = scene
+    half = panorama.shape[1] // 2
+    twins = turned(np.tile(panorama[:, half // 2 : half // 2 + half], (1, 2, 1)), 30)
+    policy.start(task)
+    plan = policy.step(twins)
+    assert plan.target is None and not plan.waypoints.any() and plan.doubt.kind == "ambiguous"
+    policy.reset(instruction="follow me", camera_height=task.camera_height)
+    assert math.degrees(policy.step(twins).target.bearing) % 180 == pytest.approx(120, abs=6)
+
+
 def test_copies_on_threads_of_their_own_plan_as_they_would_alone(policy, scene):
     task, panorama, _, _ = scene
 
