@@ -1,12 +1,16 @@
 """Random instructions, with what the reader is to make of each word."""
 
+import re
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from nav_wam_ros.core.plan import TURNS, Leg, Turn
 from nav_wam_ros.policies.unitrack import reader
-from nav_wam_ros.sim.directions import NAMES, Wording, names, phrases, put_in_words, say_turn
+from nav_wam_ros.sim.directions import NAMES, Wording, phrases, put_in_words, say_turn
 from nav_wam_ros.sim.render.paint import Rng, pick
 from nav_wam_ros.training import vocabulary as words
+
+_VERB = re.compile(rf"\b({'|'.join(words.VERBS)})\b(?!\.| there|$)")
 
 
 class Sentence(NamedTuple):
@@ -16,6 +20,18 @@ class Sentence(NamedTuple):
     kind: int
     names: list[tuple[tuple[int, int], int, Turn | None, bool]] = []  # noqa: RUF012
     last_turn: Turn | None = None
+
+
+@dataclass(kw_only=True)
+class _Varied(Wording):
+    """Often says another verb for a usual one."""
+
+    rng: Rng
+
+    def add(self, phrase: str, name: str = "", after: str = "") -> None:
+        if self.rng.random() < 0.4:
+            phrase = _VERB.sub(lambda verb: pick(self.rng, words.VERBS[verb[0]]), phrase, 1)
+        super().add(phrase, name, after)
 
 
 def random_sentence(rng: Rng) -> Sentence:
@@ -38,7 +54,7 @@ def _closing(rng: Rng, choices: int | None = None) -> str:
 
 
 def _noun(rng: Rng) -> str:
-    known = names(pick(rng, list(NAMES)), "train")
+    known = words.train_names(pick(rng, list(NAMES)))
     noun = pick(rng, known if rng.random() < 0.45 else words.THINGS)
     return f"{pick(rng, words.ADJECTIVES)} {noun}" if rng.random() < 0.35 else noun
 
@@ -64,7 +80,8 @@ def _person(rng: Rng) -> str:
 
 
 def _directions(rng: Rng) -> Sentence:
-    wording, found = Wording(_opening(rng), pick(rng, [*["the "] * 9, "that ", "a ", ""])), []
+    article = pick(rng, [*["the "] * 12, "that ", "a ", ""])
+    wording, found = _Varied(_opening(rng), article, rng=rng), []
 
     def join() -> None:
         wording.add(pick(rng, phrases("and", "train")))

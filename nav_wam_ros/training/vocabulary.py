@@ -3,6 +3,8 @@
 A * stands for any thing, a # for a person and an @ for a garment.
 """
 
+from nav_wam_ros.sim.directions import names
+
 
 def _listed(entries: str) -> list[str]:
     return entries.split("|")
@@ -43,6 +45,63 @@ FILLERS = _listed(
     "|follow the corridor|walk a few steps|drive 3 metres|go on for two meters|move slowly"
     "|avoid the *|do not touch the *|watch out for the *|mind the *|cross the yard|carry on"
 )
+
+_MOVING = _listed(
+    "stroll|amble|march|trundle|cruise|hurry|dash|inch|edge|nose|coast|zip|push|plough|creep|crawl"
+    "|glide|scoot|shuffle|trek|hike|motor|race|rush|speed|nip|pop|cut|cross|forge|venture|journey"
+    "|trot|jog|sail|float|ease|track|plod|power|barrel|beeline|thread|weave|work your way"
+    "|find your way|start off|head off|head on|move along|push on|get going|get yourself|set out"
+    "|keep moving|go right on|strike out|take a walk|have a stroll|take a trip|pick a path"
+)
+
+_TURNING = _listed(
+    "fork|branch|angle|hook|cut|peel off|tack|pivot|bank|curve|bend|swerve|swivel|twist|point"
+    "|lean|corner|break|dart|drift|shift|loop|circle|arc|round|jog|pull|aim|slant|double|flip"
+)
+
+_HALTING = _listed(
+    "dock|land|pause|park|park up|pull in|pull over|draw up|brake|freeze|settle|sit|linger|idle"
+    "|hold|hold still|stand by|end up|wind up|station yourself|take a break|have a rest|arrive"
+    "|call it a day|make a stop|come to a standstill|take up position|the route is over|meet me"
+)
+
+VERBS = {
+    **dict.fromkeys(("go", "walk", "drive", "head", "move", "continue", "keep going"), _MOVING),
+    "turn": _TURNING,
+    **dict.fromkeys(("stop", "wait", "stay"), _HALTING),
+}
+"""What else may be said for the simulator's verbs. Many are nouns too, but name no landmark."""
+
+_SYNONYMS = {
+    "doorway": "archway|door opening|entryway|portal|front door|side door|wide doorway|doors",
+    "table": "kitchen table|coffee table|work table|side table|wooden desk|picnic table",
+    "sofa": "loveseat|divan|lounge sofa|two-seater|big couch|chesterfield|sectional",
+    "cabinet": "drawers|bureau|credenza|commode|filing cabinet|storage unit|buffet|chest",
+    "shelf": "rack|book rack|bookshelves|wall unit|shelving|storage rack|set of shelves",
+    "chair": "office chair|kitchen chair|stool|armchair|desk chair|side chair",
+    "crate": "carton|cardboard box|shipping box|cargo box|packing case|storage crate|container",
+    "bench": "garden bench|street bench|pew|bench seat|public bench",
+    "fridge": "icebox|cooler|deep freeze|kitchen fridge|tall refrigerator",
+    "washing machine": "tumble dryer|clothes washer|front loader|washer dryer",
+    "vending machine": "soda machine|candy machine|dispenser|food machine|cola machine",
+    "television": "telly|monitor|flat screen|television set|display|tv screen",
+    "piano": "keyboard|grand piano|organ|pianoforte|player piano",
+    "bed": "single bed|cot|mattress|queen bed|bunk|guest bed",
+    "ladder": "steps|folding ladder|painter's ladder|pair of steps",
+    "car": "sedan|hatchback|parked car|motor car|auto|taxi|suv",
+    "bicycle": "cycle|mountain bike|road bike|pedal bike|city bike",
+    "pillar": "support column|stone pillar|concrete column|pier|support",
+    "plant": "planter|fern|indoor plant|shrub|green plant|plant pot|palm",
+    "bin": "dustbin|wastebasket|litter bin|trash bin|wheelie bin|recycling bin",
+    "tree": "oak|trunk|sapling|leafy tree|maple|street tree",
+    "bollard": "stake|pole|parking post|barrier post|stanchion",
+    "floor lamp": "light|reading lamp|lampshade|tall lamp|lamp stand|uplighter",
+    "traffic cone": "pylon|safety cone|construction cone|warning cone",
+    "fire hydrant": "fire plug|street hydrant|standpipe",
+    "barrel": "cask|oil drum|wine barrel|water butt|beer barrel",
+    "stop sign": "sign|street sign|signpost|warning sign|sign board",
+}
+"""More names for the simulator's kinds of thing. None is one of the test split's."""
 
 WAYS_OUT = _listed("leave *|exit *|go out of *|walk out of *|get out of *")
 
@@ -97,3 +156,8 @@ NOBODY = _listed(
     "follow me|come with me|walk with me|stay with me|follow us|follow the nearest person|me"
     "|come along|follow|follow him|follow her|follow the person|keep following me|stay behind me"
 )
+
+
+def train_names(kind: str) -> list[str]:
+    """All that a thing of this `kind` is called in training."""
+    return names(kind, "train") + _listed(_SYNONYMS[kind])

@@ -1,4 +1,6 @@
 import math
+import re
+from itertools import chain
 
 import numpy as np
 import pytest
@@ -6,10 +8,11 @@ import pytest
 from nav_wam_ros.core.geometry import wrap_angle
 from nav_wam_ros.core.plan import MAX_INSTRUCTION_LENGTH, TURNS
 from nav_wam_ros.evaluation.place import PlaceOptions
-from nav_wam_ros.sim.directions import _PHRASES, phrases
+from nav_wam_ros.sim.directions import _PHRASES, NAMES, names, phrases
 from nav_wam_ros.sim.instruction import LENGTHS, SLACK, instruction_episode
 from nav_wam_ros.sim.landmarks import landmarks_of
 from nav_wam_ros.sim.routes import arc_lengths
+from nav_wam_ros.training.vocabulary import VERBS, train_names
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -30,6 +33,10 @@ def test_the_words_name_each_landmark_in_order_and_each_turn_leads_to_its_own(se
 def test_no_phrase_of_the_test_split_is_trained_on():
     for name in _PHRASES:
         assert not {*phrases(name, "train")} & {*phrases(name, "test")}
+    unseen = {phrase for name in _PHRASES for phrase in phrases(name, "test")}
+    for verb in chain(*VERBS.values()):
+        assert not any(re.match(rf"{verb}\b", phrase) for phrase in unseen), verb
+    assert not any(names(kind, "test")[-1] in train_names(kind) for kind in NAMES)
 
 
 def test_the_expert_arrives():
