@@ -61,7 +61,7 @@ def fake_model(folder, family):
 class HuePolicy:
     """Turns to the hue of the nearest photo; once told that it `drove`, it keeps on doing so."""
 
-    def __init__(self, model=None, device=None, foresight=False):
+    def __init__(self, model=None, device=None, foresight=False, runtime=None):
         self.model, self.foresees = model, foresight
         self.velocity, self.hfovs = None, []
 

@@ -63,6 +63,6 @@ class RedPolicy:
         return Answer(Plan(waypoints, target, False), target)
 
 
-def load_red_policy(model, device):
+def load_red_policy(model, device, runtime):
     """In the place of `load_policy`."""
     return RedPolicy()

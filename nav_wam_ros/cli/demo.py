@@ -65,7 +65,7 @@ def run(args: argparse.Namespace) -> int:
         raise NavWamError(f"--setting is for demo follow, not for demo {args.task}")
     if args.seed is None:
         args.seed = int(IMAGE_GOAL_DEFAULTS["seed"]) if by_photo else SceneSettings.seed
-    texts = {name: str(getattr(args, name)) for name in ("seed", "assets", "device")}
+    texts = {name: str(getattr(args, name)) for name in ("seed", "assets", "device", "runtime")}
     texts["model"] = options.model_for(args, "uninav" if by_photo else "unitrack")
     texts["scene"] = (
         (args.setting or SceneSettings.scene) if following else args.task.replace("-", "_")
@@ -107,7 +107,8 @@ def _run_nodes(task: str, texts: dict[str, str], video: Path) -> DemoReport | No
 def _run_loop(texts: dict[str, str], video: Path) -> DemoReport:
     print("nav-wam: ROS 2 is not available, so the demo runs as a plain loop", file=sys.stderr)
     scene = parse_settings(SceneSettings, texts)
-    episode, policy = scene.episode(), load_policy(texts["model"], texts["device"])
+    episode = scene.episode()
+    policy = load_policy(texts["model"], texts["device"], runtime=texts["runtime"])
     told = (
         () if isinstance(episode, FollowEpisode) else goal_for(episode, policy, scene.asset_folder)
     )

@@ -151,7 +151,10 @@ def _simulated(args: argparse.Namespace) -> None:
 def _photos(args: argparse.Namespace) -> None:
     cases = read_cases(args.cases)
     task = Task(cases[0].instruction, args.distance, args.camera_height)
-    policy = cast(StepPolicy, load_policy(options.model_for(args, "unitrack"), args.device))
+    policy = cast(
+        StepPolicy,
+        load_policy(options.model_for(args, "unitrack"), args.device, runtime=args.runtime),
+    )
     records = []
     with options.progress(len(cases), "case") as bar:
         for case in cases:

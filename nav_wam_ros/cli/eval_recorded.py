@@ -3,6 +3,7 @@
 import argparse
 import os
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -82,7 +83,10 @@ def _collect(items: Iterable[Item], total: int, unit: str) -> list[Item]:
 
 
 def _photo_policy(args: argparse.Namespace) -> FramePolicy:
-    return cast(FramePolicy, load_policy(options.model_for(args, "uninav"), args.device))
+    return cast(
+        FramePolicy,
+        load_policy(options.model_for(args, "uninav"), args.device, runtime=args.runtime),
+    )
 
 
 def _open_loop(args: argparse.Namespace) -> None:
@@ -98,7 +102,9 @@ def _open_loop(args: argparse.Namespace) -> None:
         raise NavWamError(f"--pictures shows foresight, which {model} does not have")
     if args.pictures and any(args.pictures.glob("*.png")) and not args.overwrite:
         raise NavWamError(f"{args.pictures.resolve()} has pictures already: add --overwrite")
-    setup = OpenLoop(load_policy, model, family, args.device, args.pictures)
+    setup = OpenLoop(
+        partial(load_policy, runtime=args.runtime), model, family, args.device, args.pictures
+    )
     report = OpenLoopReport(dict(_collect(setup.run(clips, args.workers), len(clips), "clip")))
     settings = {"dataset": str(args.dataset.resolve()), "model": model, "limit": args.limit}
     options.report(args, report.document() | {"options": settings}, str(report))

@@ -23,6 +23,7 @@ COMMANDS = {
     "simulate": "record training episodes in the simulator",
     "train": "train or fine-tune a policy",
     "eval": "score a policy in the simulator or on photographs",
+    "export": "write a policy's networks as ONNX",
     "bench": "time parts of the stack beside their baselines",
 }
 
@@ -35,7 +36,9 @@ nav-wam COMMAND --help lists a command's options."""
 
 _POLICIES, _SIM = "pip install 'nav_wam_ros[policies]'", "pip install 'nav_wam_ros[sim]'"
 _OPTIONAL_MODULES = {
-    **dict.fromkeys(("accelerate", "diffusers", "tensorboard"), _POLICIES),
+    **dict.fromkeys(
+        ("accelerate", "diffusers", "onnxruntime", "onnxscript", "tensorboard"), _POLICIES
+    ),
     **dict.fromkeys(("safetensors", "sentencepiece", "torch", "transformers"), _POLICIES),
     **dict.fromkeys(("mujoco", "scipy"), _SIM),
     **dict.fromkeys(("charset_normalizer", "rosbags"), "pip install nav_wam_ros"),

@@ -15,6 +15,7 @@ from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.pinhole import Pinhole
 from nav_wam_ros.core.plan import Task
 from nav_wam_ros.core.settings import Group, Settings
+from nav_wam_ros.policies import RUNTIMES
 from nav_wam_ros.policies.locate import Family, model_family
 
 _SKILLS = {"unitrack": "follows people", "uninav": "drives to photos"}
@@ -34,12 +35,15 @@ def at_least(minimum: int) -> Callable[[str], int]:
 def add_model_options(
     parser: argparse.ArgumentParser, default: str | None = "unitrack-edge"
 ) -> None:
-    """Add --model and --device. With no `default`, `model_for` chooses one that suits the goal."""
+    """Add --model, --device and --runtime. With no `default`, `model_for` chooses the model."""
     shown = "%(default)s" if default else "unitrack-edge for words, uninav-edge for photos"
     parser.add_argument(
         "--model", default=default, help=f"a shipped name or a folder (default: {shown})"
     )
     add_device_option(parser)
+    parser.add_argument(
+        "--runtime", choices=RUNTIMES, default="auto", help="what runs the model (default: auto)"
+    )
 
 
 def add_device_option(parser: argparse.ArgumentParser) -> None:

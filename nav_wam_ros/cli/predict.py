@@ -78,7 +78,7 @@ def run(args: argparse.Namespace) -> int:
     _check_output(output, recording, args)
     model = options.model_for(args, "unitrack" if following else "uninav")
     wishes = {"foresight": True} if args.foresight else {}
-    policy = cast(FramePolicy, load_policy(model, args.device, **wishes))
+    policy = cast(FramePolicy, load_policy(model, args.device, runtime=args.runtime, **wishes))
     if isinstance(task, Task) and isinstance(policy, Interpreter):
         task = policy.understand(task)
     policy.start(task)

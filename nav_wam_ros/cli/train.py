@@ -102,7 +102,7 @@ def _train_follower(args: argparse.Namespace) -> dict[str, object] | None:
         return tune(args.datasets, _run(args, tuning), network, tuning, args.assets)
     texts = _texts(args, "unitrack", FollowerRecipe, UniTrackConfig)
     config, recipe = parse_settings(UniTrackConfig, texts), parse_settings(FollowerRecipe, texts)
-    return train(args.datasets, _run(args, recipe), config, recipe)
+    return train(args.datasets, _run(args, recipe), config, recipe, args.assets)
 
 
 def _train_uninav(args: argparse.Namespace) -> dict[str, object] | None:
@@ -145,9 +145,7 @@ def _texts(args: argparse.Namespace, family: Family, *groups: type[Settings]) ->
 def _check(args: argparse.Namespace, family: Family, use: str) -> None:
     given = (name for name in _SETTINGS if getattr(args, name) is not None)
     unused = [name for name in given if not hasattr(_RECIPES[use], name)]
-    if unused := unused + ["assets"] * bool(
-        args.assets and _RECIPES[use] in (FollowerRecipe, UniNavTuning)
-    ):
+    if unused := unused + ["assets"] * bool(args.assets and _RECIPES[use] is UniNavTuning):
         raise NavWamError(f"{use} has no use for {', '.join(map(flag, unused))}")
     if args.assets and not args.assets.is_dir():
         raise NavWamError(f"there is no asset folder at {args.assets}")

@@ -67,6 +67,10 @@ class Strip:
     pixels: Pixels
     projection: Projection
 
+    def rolled(self, share: float) -> "Strip":
+        """Moved to the right by `share` of the way round."""
+        return Strip(np.roll(self.pixels, round(share * self.projection.width), 1), self.projection)
+
     def views(self) -> Pixels:
         """The four overlapping 180° views (4, height, width / 2, 3), in the order of VIEWS."""
         back_left, front_left, front_right, back_right = np.hsplit(self.pixels, 4)

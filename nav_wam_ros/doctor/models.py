@@ -25,7 +25,7 @@ def check_model(name: str) -> Finding:
         if missing := [one for one in backbones if not (Path(one).is_dir() or is_downloaded(one))]:
             fix = "start the graph or `nav-wam demo` once while the network can be reached"
             return Finding("model", "warning", f"{name} must download {', '.join(missing)}", fix)
-        load_policy(name, "cpu")
+        load_policy(name, "cpu", runtime="eager")
     except NavWamError as error:
         return Finding("model", "failed", str(error), "check model:=, or install the package again")
     return Finding("model", "ok", f"{name} loads")

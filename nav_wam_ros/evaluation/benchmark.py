@@ -23,7 +23,7 @@ from nav_wam_ros.sim.world import Split
 
 EPISODES_PER_SEED = 1_000_000
 
-Loader = Callable[[str, str], GatedPolicy]
+Loader = Callable[..., GatedPolicy]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +36,7 @@ class Options(ABC, Generic[AnyRecord]):
     gate: GateMode = "wac"
     view: View = "all"
     device: str = "auto"
+    runtime: str = "auto"
     assets: Path | None = None
 
     def __post_init__(self) -> None:
@@ -111,8 +112,9 @@ def _set_up(
 ) -> tuple[GatedPolicy | Baseline, EpisodeCache[Any]]:
     """A worker keys its own results, since files may have changed since the run began."""
     store = options.open_cache()
-    who = load(options.model, options.device) if options.driver == "policy" else options.driver
-    return who, store
+    if options.driver != "policy":
+        return options.driver, store
+    return load(options.model, options.device, runtime=options.runtime), store
 
 
 def _run(options: Options[AnyRecord], videos: Path | None, load: Loader, seed: int) -> AnyRecord:

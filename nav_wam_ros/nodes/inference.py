@@ -21,18 +21,16 @@ _HUNG = 10.0
 
 
 class InferenceNode(GraphNode):
-    """Serves the policies that `load` gives for a model's name and the `device` parameter."""
+    """Serves the policies that `load` gives for a model's name, `device` and `runtime`."""
 
-    def __init__(
-        self, load: Callable[[str, str], TickPolicy], family: Callable[[str], Family]
-    ) -> None:
+    def __init__(self, load: Callable[..., TickPolicy], family: Callable[[str], Family]) -> None:
         super().__init__("inference")
         settings, log = self.settings(ModelSettings), self.get_logger()
         self._max_robots = self.settings(ServerSettings).max_robots
 
         def load_model(name: str) -> TickPolicy:
             log.info(f"loading {name}")
-            policy = load(name, settings.device)
+            policy = load(name, settings.device, runtime=settings.runtime)
             log.info("the model is ready")
             return policy
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from nav_wam_ros.camera.x4.usb import SOURCES
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.settings import Settings, setting
+from nav_wam_ros.policies import RUNTIMES
 from nav_wam_ros.policies.locate import Family
 
 if TYPE_CHECKING:
@@ -121,6 +122,7 @@ class ModelSettings(Settings):
         DEFAULT_MODELS["unitrack"], "A shipped name, a checkpoint folder or a hub id"
     )
     device: str = setting("auto", "Where the model runs", choices=("auto", "cpu", "cuda"))
+    runtime: str = setting("auto", "What runs it", choices=RUNTIMES)
 
 
 @dataclass(frozen=True)

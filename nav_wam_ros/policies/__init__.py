@@ -13,39 +13,49 @@ if TYPE_CHECKING:
     from nav_wam_ros.policies.uninav.policy import UniNavPolicy
     from nav_wam_ros.policies.unitrack.policy import UniTrackPolicy
 
-_NEEDED = {"unitrack": ("torch", "transformers"), "uninav": ("torch", "transformers", "diffusers")}
+RUNTIMES = ("auto", "onnx", "graphs", "eager")
+"""The fastest; ONNX Runtime; torch with CUDA graphs; and plain torch."""
+
+_NEEDED = {
+    "unitrack": ("torch", "transformers", "onnxruntime"),
+    "uninav": ("torch", "transformers", "onnxruntime", "diffusers"),
+}
 
 
 def load_policy(
-    name: str | Path = "unitrack-edge", device: str = "auto", foresight: bool = False
+    name: str | Path = "unitrack-edge",
+    device: str = "auto",
+    foresight: bool = False,
+    runtime: str = "auto",
 ) -> UniTrackPolicy | UniNavPolicy:
     """Load a shipped model, a checkpoint folder or a hub id on `auto`, `cpu` or `cuda[:N]`.
 
-    With `foresight`, which only UniNav has, each plan of `step` comes with pictures.
+    With `foresight`, which only UniNav has, each plan of `step` comes with pictures. `runtime`
+    is one of RUNTIMES.
     """
     folder = locate_model(name)
     family = model_family(folder)
     if foresight and family != "uninav":
         raise NavWamError(f"{name} has no foresight: that needs a model such as uninav-edge")
     if not all(map(find_spec, _NEEDED[family])):
-        needed = " and ".join(_NEEDED[family])
+        needed = ", ".join(_NEEDED[family])
         raise NavWamError(f"policies need {needed}: install the [policies] extra")
 
     from nav_wam_ros.policies.checkpoint import load_checkpoint
     from nav_wam_ros.policies.runtime import Runtime
 
-    runtime = Runtime.choose(device)
+    place = Runtime.choose(device)
     if family == "uninav":
         from nav_wam_ros.policies.uninav.config import UniNavConfig
         from nav_wam_ros.policies.uninav.network import UniNavNetwork
         from nav_wam_ros.policies.uninav.policy import UniNavPolicy
 
-        return UniNavPolicy(
-            load_checkpoint(folder, UniNavConfig, UniNavNetwork), runtime, foresight
-        )
+        uninav = load_checkpoint(folder, UniNavConfig, UniNavNetwork)
+        return UniNavPolicy(uninav, place.using(runtime, bool(uninav.config.wan)), foresight)
 
     from nav_wam_ros.policies.unitrack.config import UniTrackConfig
     from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
     from nav_wam_ros.policies.unitrack.policy import UniTrackPolicy
 
-    return UniTrackPolicy(load_checkpoint(folder, UniTrackConfig, UniTrackNetwork), runtime)
+    network = load_checkpoint(folder, UniTrackConfig, UniTrackNetwork)
+    return UniTrackPolicy(network, place.using(runtime, network.config.siglip_features))

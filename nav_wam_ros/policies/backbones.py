@@ -1,5 +1,6 @@
-"""The frozen pretrained networks, loaded by hub id or from a folder."""
+"""The frozen pretrained image encoders, loaded by hub id or from a folder."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,16 +13,14 @@ from transformers.utils import logging
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.projection import Pixels
 from nav_wam_ros.policies.locate import pretrained
+from nav_wam_ros.policies.quantising import balance
 from nav_wam_ros.policies.runtime import Runtime
-
-_LENGTH_STEP = 64
-"""Where passes are recorded, sequences are padded to a multiple of so many tokens."""
 
 IMAGENET_MEAN = torch.tensor([0.485, 0.456, 0.406])
 IMAGENET_STD = torch.tensor([0.229, 0.224, 0.225])
 
 
-def _load(name: str, runtime: Runtime, layers: int | None = None) -> Any:
+def _load(name: str, runtime: Runtime, layers: int | None = None, **options: Any) -> Any:
     """A frozen model, cut to its first `layers` layers."""
     # Without this, transformers lists every weight of the layers that are left out.
     logging.set_verbosity_error()
@@ -33,11 +32,18 @@ def _load(name: str, runtime: Runtime, layers: int | None = None) -> Any:
             raise NavWamError(f"{name} is a {config.model_type} model without {layers} layers")
         config.num_hidden_layers = layers
     model, loaded = AutoModel.from_pretrained(
-        folder, config=config, dtype=runtime.dtype, output_loading_info=True
+        folder, config=config, dtype=runtime.dtype, output_loading_info=True, **options
     )
     if missing := sorted(loaded["missing_keys"]):
         raise NavWamError(f"{name} lacks {len(missing)} weights, such as {missing[0]}")
     return model.to(runtime.device).eval().requires_grad_(False)
+
+
+def load_exportable(name: str, runtime: Runtime, layers: int) -> Any:
+    """For ONNX it is in float32, and has plain attention, as torch's exports a search for NaNs."""
+    if runtime.engine != "onnx":
+        return _load(name, runtime, layers)
+    return _load(name, replace(runtime, dtype=torch.float32), layers, attn_implementation="eager")
 
 
 def upload(images: Pixels | Tensor, device: torch.device) -> Tensor:
@@ -48,13 +54,13 @@ def upload(images: Pixels | Tensor, device: torch.device) -> Tensor:
 
 
 def _normalise(
-    images: Pixels | Tensor, mean: Tensor | float, std: Tensor | float, runtime: Runtime
+    images: Pixels | Tensor, mean: Tensor | float, std: Tensor | float, model: Any
 ) -> Tensor:
-    scaled = (upload(images, runtime.device) / 255 - mean) / std
-    return scaled.permute(0, 3, 1, 2).to(runtime.dtype)
+    scaled = (upload(images, model.device) / 255 - mean) / std
+    return scaled.permute(0, 3, 1, 2).to(model.dtype)
 
 
-def _layers(model: nn.Module) -> list[nn.Module]:
+def layers_of(model: nn.Module) -> list[nn.Module]:
     """The repeated layers of a transformer."""
     return next([*part] for part in model.modules() if isinstance(part, nn.ModuleList))
 
@@ -63,9 +69,11 @@ class Dino:
     """DINOv2 or DINOv3: a feature for each patch."""
 
     def __init__(self, name: str, layers: int, runtime: Runtime) -> None:
-        self._model, self._runtime = _load(name, runtime, layers), runtime
-        self.patch: int = self._model.config.patch_size
-        self.layers = _layers(self._model)
+        self.model = load_exportable(name, runtime, layers)
+        self.patch: int = self.model.config.patch_size
+        self.layers = layers_of(self.model)
+        for layer in self.layers if runtime.engine == "onnx" else ():
+            balance(layer)
         self._mean, self._std = IMAGENET_MEAN.to(runtime.device), IMAGENET_STD.to(runtime.device)
 
     @torch.no_grad()
@@ -75,8 +83,8 @@ class Dino:
         With `tap`, the output of that layer follows, which makes 2 C.
         """
         rows, columns = images.shape[1] // self.patch, images.shape[2] // self.patch
-        pixels = _normalise(images, self._mean, self._std, self._runtime)
-        output = self._model(pixels, output_hidden_states=tap is not None)
+        pixels = _normalise(images, self._mean, self._std, self.model)
+        output = self.model(pixels, output_hidden_states=tap is not None)
         tokens: Tensor = output[0]
         if tap is not None:
             tokens = torch.cat([tokens, output.hidden_states[tap]], dim=-1)
@@ -90,12 +98,12 @@ class Siglip:
         self._model, self._runtime = _load(name, runtime), runtime
         self._tokenizer = AutoTokenizer.from_pretrained(pretrained(name))
         self.patch: int = self._model.config.vision_config.patch_size
-        self.layers = _layers(self._model.vision_model)
+        self.layers = layers_of(self._model.vision_model)
 
     @torch.no_grad()
     def patches(self, images: Pixels | Tensor) -> Tensor:
         """Images (B, H, W, 3) to features (B, H / patch, W / patch, C)."""
-        pixels = _normalise(images, 0.5, 0.5, self._runtime)
+        pixels = _normalise(images, 0.5, 0.5, self._model)
         tokens: Tensor = self._model.vision_model(pixels, interpolate_pos_encoding=True)[0]
         return tokens.reshape(
             len(images), images.shape[1] // self.patch, -1, tokens.shape[-1]
@@ -108,6 +116,14 @@ class Siglip:
         return F.normalize(pooled.float(), dim=-1)
 
     @torch.no_grad()
+    def pool_each(self, patches: Tensor) -> Tensor:
+        """As `pool`, of each of `patches` (..., C) alone, whose attention gives just its value."""
+        head, width = self._model.vision_model.head, patches.shape[-1]
+        weight, bias = head.attention.in_proj_weight[-width:], head.attention.in_proj_bias[-width:]
+        attended = head.attention.out_proj(F.linear(patches.to(weight), weight, bias))
+        return F.normalize((attended + head.mlp(head.layernorm(attended))).float(), dim=-1)
+
+    @torch.no_grad()
     def texts(self, texts: list[str]) -> Tensor:
         """Texts to (len(texts), C). SigLIP was trained on padding to full length, and needs it."""
         length = self._model.config.text_config.max_position_embeddings
@@ -116,52 +132,3 @@ class Siglip:
         ).input_ids
         pooled = self._model.text_model(ids.to(self._runtime.device)).pooler_output
         return F.normalize(pooled.float(), dim=-1)
-
-
-class LanguageModel:
-    """The first layers of a causal language model. Gradients pass through it to its input."""
-
-    def __init__(self, name: str, layers: int, runtime: Runtime) -> None:
-        self._model, self._runtime = _load(name, runtime, layers), runtime
-        self._tokenizer = AutoTokenizer.from_pretrained(pretrained(name))
-        self.layers = _layers(self._model)
-        self._read = runtime.replayed(self._states, self.layers, dynamic=True)
-
-    def embed(self, text: str) -> Tensor:
-        """The (length, C) input embeddings of `text`, whose special tokens count as plain text."""
-        ids = self._tokenizer(text, split_special_tokens=True, return_tensors="pt").input_ids[0]
-        embeddings: Tensor = self._model.get_input_embeddings()(ids.to(self._runtime.device))
-        return embeddings.float()
-
-    @torch.no_grad()
-    def states(self, texts: list[str], places: list[list[int]]) -> list[Tensor]:
-        """For each text, the states (N, C) of the tokens that hold its characters at `places`."""
-        coded = self._tokenizer(texts, split_special_tokens=True)
-        ids = [torch.tensor(one) for one in coded.input_ids]
-        padded = torch.nn.utils.rnn.pad_sequence(ids, batch_first=True).to(self._runtime.device)
-        states = self._model(padded, use_cache=False)[0].float()
-        return [
-            states[row, [coded.char_to_token(row, place) or 0 for place in own]]
-            for row, own in enumerate(places)
-        ]
-
-    def __call__(self, texts: list[Tensor], tokens: Tensor) -> Tensor:
-        """Read each embedded text and then its `tokens` (B, N, C); the last state, (B, C)."""
-        sequences = [torch.cat(pair) for pair in zip(texts, tokens, strict=True)]
-        # The model is causal, so padding on the right changes nothing.
-        padded = torch.nn.utils.rnn.pad_sequence(sequences, batch_first=True)
-        if self._runtime.replays:
-            padded = F.pad(padded, (0, 0, 0, -padded.shape[1] % _LENGTH_STEP))
-        states: Tensor = self._read(padded.to(self._runtime.dtype))
-        return torch.stack(
-            [row[len(own) - 1] for row, own in zip(states, sequences, strict=True)]
-        ).float()
-
-    def _states(self, embeddings: Tensor) -> Tensor:
-        count, length, _ = embeddings.shape
-        # Given no mask, transformers reads from the GPU to choose one.
-        mask = embeddings.new_ones(count, 1, length, length, dtype=torch.bool).tril()
-        states: Tensor = self._model(
-            inputs_embeds=embeddings, attention_mask=mask, use_cache=False
-        )[0]
-        return states

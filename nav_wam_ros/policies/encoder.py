@@ -23,6 +23,11 @@ from nav_wam_ros.policies.runtime import Runtime
 
 COLUMNS = 36
 PATCH_DEGREES = 360 / COLUMNS
+ZOOM = 2
+"""Searches look so much closer at what is far away."""
+
+_FAR = (20.0, -30.0)
+"""The elevations between which people and things too small for the usual patches are."""
 _LEAST_WIDTH = 512
 
 
@@ -35,6 +40,12 @@ class BandConfig(Settings):
     feature_width: int = setting(384, "The size of a patch's features", (1, 8192))
     top: float = setting(40.0, "Elevation of the top of the encoded band (degrees)", (10, 70))
     rows: int = setting(10, "Rows of 10° patches in that band", (2, 14))
+
+    @property
+    def far_rows(self) -> range:
+        """Which of the band's rows of zoomed patches show what is far away."""
+        first, last = (round((self.top - edge) * ZOOM / PATCH_DEGREES) for edge in _FAR)
+        return range(max(first, 0), min(last, self.rows * ZOOM))
 
     def check_views(self, projection: Projection) -> None:
         """Refuse views that do not cover the band, or are coarser than it."""
@@ -101,7 +112,14 @@ class _Tower:
         self, features: Callable[[Tensor], Tensor], backbone: Dino | Siglip, runtime: Runtime
     ) -> None:
         self._features, self._patch, self._device = features, backbone.patch, runtime.device
-        self._each_tick = runtime.replayed(self._encode, backbone.layers)
+        if isinstance(backbone, Dino):
+            self._run = runtime.prepared(
+                "dino", self._encode, backbone.model, layers=backbone.layers, int8=True
+            )
+        else:
+            self._run = runtime.replayed(self._encode, backbone.layers)
+        # A search is too rare to be worth compiling for.
+        self._zoomed = self._encode if runtime.replays else self._run
 
     def __call__(self, strip: Strip, top: float, rows: int, zoom: int, side: int) -> Tensor:
         patch = self._patch
@@ -109,7 +127,7 @@ class _Tower:
             images = _views(strip, top, rows, side // patch * patch)
         else:
             images = band(strip, top, rows * patch, COLUMNS * zoom * patch)[None]
-        encode = self._each_tick if zoom == 1 else self._encode
+        encode = self._run if zoom == 1 else self._zoomed
         features: Tensor = encode(upload(images, self._device), rows)
         return features
 
@@ -134,9 +152,15 @@ class Encoder:
         """The SigLIP model."""
         return Siglip(self._config.siglip, self._runtime)
 
-    def __call__(self, strip: Strip, zoom: int = 1, part: range | None = None) -> Tensor:
-        """Features (rows, columns, C) of patches of 10° / `zoom`, in all rows or in `part`."""
-        part = part or range(self._config.rows * zoom)
+    def __call__(self, strip: Strip) -> Tensor:
+        """Features (rows, COLUMNS, C) of patches of 10°."""
+        return self._encode(strip, 1, range(self._config.rows))
+
+    def far(self, strip: Strip, shift: float) -> Tensor:
+        """The zoomed `far_rows` of `strip`, `rolled` by `shift` so that its seam is elsewhere."""
+        return self._encode(strip.rolled(shift), ZOOM, self._config.far_rows)
+
+    def _encode(self, strip: Strip, zoom: int, part: range) -> Tensor:
         top, side = self._config.top - part.start * PATCH_DEGREES / zoom, self._config.view_size
         # The larger goes first, so that a GPU works on it while the other's pixels are prepared.
         parts = [tower(strip, top, len(part), zoom, side) for tower in reversed(self._towers)]

@@ -2,27 +2,34 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, Literal, cast
 
 import torch
 from torch import nn
 
 from nav_wam_ros.core.errors import NavWamError
+from nav_wam_ros.policies import RUNTIMES
+from nav_wam_ros.policies.exported import Exported, providers
 from nav_wam_ros.policies.replay import Replay
+
+Engine = Literal["eager", "graphs", "onnx"]
+"""Plain torch; torch with compiled layers in CUDA graphs; or ONNX Runtime."""
 
 
 @dataclass(frozen=True)
 class Runtime:
     """A device, and the type of the frozen backbones. Trained heads are always float32.
 
-    A `fast` runtime may change networks so that they can no longer be trained or saved.
+    Any `engine` but the eager one may change networks so that they can no longer be trained or
+    saved. `exported` collects what has been given to ONNX Runtime.
     """
 
     device: torch.device
     dtype: torch.dtype
-    fast: bool = False
+    engine: Engine = "eager"
+    exported: list[Exported] = field(default_factory=list, init=False, compare=False, repr=False)
 
     @classmethod
     def choose(cls, device: str = "auto", precision: str = "auto") -> "Runtime":
@@ -46,10 +53,31 @@ class Runtime:
         halved = native if precision == "auto" else precision == "bf16"
         return cls(chosen, torch.bfloat16 if halved else torch.float32)
 
+    def using(self, engine: str = "auto", large: bool = False) -> "Runtime":
+        """The same with `engine`. `auto` is ONNX Runtime, where it has the device.
+
+        Networks of the papers' sizes are `large`: they need bfloat16, and so stay in torch.
+        """
+        if engine not in RUNTIMES:
+            raise NavWamError(f"runtime must be one of {', '.join(RUNTIMES)}, not {engine!r}")
+        exports = torch.__version__ >= "2.9" and providers(self.device)
+        if engine == "onnx" and not exports:
+            raise NavWamError("runtime onnx needs torch 2.9 or later, and on a GPU onnxruntime-gpu")
+        if engine == "graphs" and self.device.type != "cuda":
+            raise NavWamError(f"runtime graphs needs a GPU, and the device is {self.device}")
+        if engine == "auto":
+            engine = "onnx" if exports and not large else "eager"
+        return replace(self, engine=cast(Engine, engine))
+
     @property
     def replays(self) -> bool:
         """Whether `replayed` records CUDA graphs."""
-        return self.fast and self.device.type == "cuda"
+        return self.engine == "graphs" and self.device.type == "cuda"
+
+    @property
+    def prepares(self) -> bool:
+        """Whether the first call of what is `prepared` takes long, so that a warm-up is due."""
+        return self.replays or self.engine == "onnx"
 
     def replayed(
         self, function: Callable[..., Any], layers: Sequence[nn.Module] = (), dynamic: bool = False
@@ -59,10 +87,25 @@ class Runtime:
             return function
         return Replay(function, layers if find_spec("triton") else (), dynamic)
 
-    def replay(self, *modules: nn.Module) -> None:
-        """From now on, each of `modules` is `replayed`."""
-        for module in modules if self.replays else ():
-            module.forward = Replay(module.forward)
+    def prepared(
+        self,
+        name: str,
+        function: Callable[..., Any],
+        *modules: nn.Module,
+        layers: Sequence[nn.Module] = (),
+        int8: bool = False,
+        dynamic: bool = False,
+    ) -> Callable[..., Any]:
+        """`function` of the weights in `modules`: `Exported` or `replayed`, as the engine is."""
+        if self.engine != "onnx":
+            return self.replayed(function, layers, dynamic)
+        self.exported.append(Exported(name, function, modules, self.device, int8, dynamic))
+        return self.exported[-1]
+
+    def prepare(self, **modules: nn.Module) -> None:
+        """From now on, each of `modules` is `prepared`, under the name of its keyword."""
+        for name, module in modules.items() if self.prepares else ():
+            module.forward = self.prepared(name, module.forward, module)
 
 
 def gpu_name() -> str | None:

@@ -115,7 +115,7 @@ def _images(height: int, width: int) -> Iterator[Pixels]:
 
 def _compare(name: str, ticks: Callable[[Runtime], Ticks], runtime: Runtime, repeats: int) -> Row:
     """The two take turns, on the same frames."""
-    eager, fast = ticks(runtime), ticks(replace(runtime, fast=True))
+    eager, fast = ticks(runtime), ticks(replace(runtime, engine="graphs"))
     first = next(eager)
     with FlopCounterMode(display=False) as counter:
         first()

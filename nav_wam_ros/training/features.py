@@ -24,7 +24,9 @@ from nav_wam_ros.policies.unitrack.reckoning import Reckoning
 from nav_wam_ros.training.catalogue import Entry
 from nav_wam_ros.training.trainer import Trainer
 
-_VERSION, _GROUNDING_VERSION = 1, b"2"
+FAR_SHIFT = 0.5
+
+_VERSION, _GROUNDING_VERSION = 1, b"3"
 """Raise these when a change to the encoder or to grounding changes what is cached."""
 
 _SEARCH_EVERY = 6
@@ -38,7 +40,7 @@ class FeatureCache:
         self._config, self._runtime = config, runtime
         siglip = config.siglip if config.siglip_features else None
         recipe = (_VERSION, config.dino, config.dino_layers, siglip, config.top, config.rows)
-        self._recipe = repr(recipe + (config.view_size,) * bool(config.view_size)).encode()
+        self._recipe = repr((*recipe, config.view_size, runtime.engine)).encode()
 
     @cached_property
     def _encoder(self) -> Encoder:
@@ -71,6 +73,16 @@ class FeatureCache:
         """The features (T, rows, columns, C) of `clip`."""
         return torch.from_numpy(np.load(self.file(clip))).to(self._runtime.device).float()
 
+    def far(self, clip: Clip) -> Tensor:
+        """The features of `Encoder.far` for each frame, with the shift FAR_SHIFT."""
+
+        def encode() -> Array:
+            frames = [self._encoder.far(clip.strip(i), FAR_SHIFT) for i in range(len(clip.frames))]
+            return torch.stack(frames).half().cpu().numpy()
+
+        file = cached("features", (b"far", self._recipe, *clip.frames), encode)
+        return torch.from_numpy(np.load(file)).to(self._runtime.device).float()
+
     def text(self, words: str) -> Array:
         """SigLIP's embedding of `words`."""
         key = (self._config.siglip.encode(), words.encode())
@@ -94,7 +106,7 @@ class FeatureCache:
             repr((clip.task, config.siglip, config.match_threshold, config.patience)).encode(),
             clip.commands.tobytes(),
             _GROUNDING_VERSION,
-            *weight_bytes(network.scene, network.garments, network.target),
+            *weight_bytes(network.scene, network.garments, network.recogniser, network.target),
         ]
         bearings: Array = np.load(cached("sightings", key, lambda: self._ground(clip, network)))
         return bearings
@@ -111,7 +123,8 @@ class FeatureCache:
             if reckoning.target or frame % _SEARCH_EVERY == 0:
                 strip = clip.strip(frame)
                 scene = network.scene(features[None], features.new_tensor([task.camera_height]))
-                target = grounding.look(strip, network.sight(strip, features, scene))
+                sight = network.sight(strip, features, scene, task.camera_height)
+                target = grounding.look(strip, sight)
             bearings.append(target.bearing if target and not reckoning.unseen else math.nan)
         return np.array(bearings)
 

@@ -14,7 +14,7 @@ from nav_wam_ros.core.geometry import Array
 from nav_wam_ros.core.plan import Directions, Task
 from nav_wam_ros.core.projection import bearing_column
 from nav_wam_ros.data.dataset import Clip
-from nav_wam_ros.policies.backbones import LanguageModel
+from nav_wam_ros.policies.language import LanguageModel
 from nav_wam_ros.policies.rays import MAX_RANGE, RAYS
 from nav_wam_ros.policies.scene import Scene
 from nav_wam_ros.policies.unitrack.network import UniTrackNetwork

@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 
 from nav_wam_ros.core.errors import NavWamError
-from nav_wam_ros.policies.backbones import LanguageModel
+from nav_wam_ros.policies.language import LanguageModel
 from nav_wam_ros.policies.unitrack.config import UniTrackConfig
 from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
 from nav_wam_ros.sim.practice import ALLOWANCE
@@ -21,6 +21,7 @@ from nav_wam_ros.training.pointing import train_pointer
 from nav_wam_ros.training.policy import score_replay, train_policy, validate
 from nav_wam_ros.training.reading import train_reader
 from nav_wam_ros.training.recipe import FollowerRecipe, FollowerTuning
+from nav_wam_ros.training.recognising import train_recogniser
 from nav_wam_ros.training.rounds import Rounds
 from nav_wam_ros.training.runs import Figures, Run, checksum
 from nav_wam_ros.training.scene import LabelledFrames, score_scene, train_scene
@@ -33,7 +34,11 @@ _TUNING_RATE = 0.2
 
 
 def train(
-    datasets: list[Path], run: Run, config: UniTrackConfig, recipe: FollowerRecipe
+    datasets: list[Path],
+    run: Run,
+    config: UniTrackConfig,
+    recipe: FollowerRecipe,
+    assets: Path | None = None,
 ) -> dict[str, object] | None:
     """Train from random weights, and give the figures on the routes that were held out."""
     entries, skipped = _following(datasets)
@@ -45,10 +50,11 @@ def train(
     config = replace(config, directions=any(entry.has_stills for entry in split(entries)[0]))
     torch.manual_seed(recipe.seed)
     network = UniTrackNetwork(config)
-    with run.begin(entries, config, recipe) as trainer:
+    with run.begin(entries, config, recipe, assets=bool(assets)) as trainer:
         stages = _Stages(network, entries, [], recipe, trainer)
         practised = train_control(network.action, config, recipe, trainer)
         stages.train_perception(1.0)
+        train_recogniser(network.recogniser, recipe, assets, trainer)
         if config.directions:
             stages.train_directions(recipe)
         after = stages.train_policy(practised)
@@ -66,7 +72,7 @@ def tune(
 
     The scene and target heads learn only from simulated clips, as recordings have no labels for
     them. The probes for people and garments never change, and so neither does whom the finder
-    refuses. Nor do the reader and the landmark head.
+    refuses. Nor do the recogniser, the reader and the landmark head.
     """
     entries, skipped = _following(datasets)
     config, heights = network.config, sorted({entry.camera_height for entry in entries})
@@ -110,7 +116,10 @@ class _Stages:
     ) -> None:
         config, runtime = network.config, trainer.team.runtime
         self._network, self._recipe = network.to(runtime.device).eval(), recipe
-        self._trainer, self._cache = trainer, FeatureCache(config, runtime)
+        # The heads learn from the features that they will be given when they drive.
+        engine = "auto" if recipe.precision == "auto" else "eager"
+        self._trainer = trainer
+        self._cache = FeatureCache(config, runtime.using(engine, config.siglip_features))
         self._clips, self._held_out = split(entries)
         more, more_held_out = split(rendered) if rendered else ([], [])
         self._labelled = [one for one in self._clips + more if one.is_simulated]
@@ -145,7 +154,7 @@ class _Stages:
         # The kinds are not learned from these, so the pointer sees how far to trust them.
         glanced = stills[::_GLANCED_EVERY]
         others = [entry for entry in stills if entry not in glanced] or stills
-        train_kinds(network.landmarks, self._frames("things", others), steps, trainer)
+        train_kinds(network, self._cache, others, steps, trainer)
         train_pointer(network, self._cache, stills, glanced, steps, trainer)
 
     def train_policy(self, practised: Rounds) -> Figures:

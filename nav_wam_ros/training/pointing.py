@@ -21,7 +21,7 @@ from nav_wam_ros.sim.render.outfits import alike
 from nav_wam_ros.sim.render.paint import Rng, pick
 from nav_wam_ros.sim.world import FIRST_THING
 from nav_wam_ros.training.catalogue import Entry
-from nav_wam_ros.training.features import FeatureCache
+from nav_wam_ros.training.features import FAR_SHIFT, FeatureCache
 from nav_wam_ros.training.labels import KINDS, band_labels
 from nav_wam_ros.training.table import Fields
 from nav_wam_ros.training.trainer import Losses, Trainer
@@ -54,16 +54,16 @@ class _Still:
     def pick(self, rng: Rng, leg: int) -> int:
         """One of the `plain` things: often that of the `leg`, and otherwise mostly a near one."""
         plain = self.plain
-        odds = 1 / (1 + self.aims[plain, 1]) + 0.8 * np.equal(plain, leg)
+        odds = 1 / (3 + self.aims[plain, 1]) + 0.5 * np.equal(plain, leg)
         return int(rng.choice(plain, p=odds / odds.sum()))
 
     def row(self, rng: Rng, query: Query, weights: Array) -> tuple[Array, ...]:
         """The cues, the right probabilities, the log distance for each column, and the mask."""
         survey = self.survey
         if rng.random() < 0.2:
-            survey = replace(
-                survey, kinds=survey.kinds ** rng.uniform(1.0, 3.0) * rng.uniform(0.3, 1.0)
-            )
+            power, gain = rng.uniform(1.0, 3.0), rng.uniform(0.3, 1.0)
+            survey = replace(survey, kinds=survey.kinds**power * gain)
+            query = query if query.afar is None else replace(query, afar=query.afar**power * gain)
         off = wrap_angle(BEARINGS - self.aims[:, :1]) / (0.04 + 0.06 / self.aims[:, 1:])
         bumps = np.exp(-(off**2) / 2)
         bumps *= (weights / bumps.sum(1))[:, None]
@@ -82,6 +82,10 @@ class _Questions:
         numbers = FIRST_THING + torch.tensor([thing.number for thing in clip.things])
         labels = torch.from_numpy(band_labels(clip, network.config))
         assert clip.aims is not None and clip.legs is not None
+        self._afar = [
+            network.landmarks.kinds_afar(frame, FAR_SHIFT, network.config)
+            for frame in cache.far(clip)
+        ]
         self.stills, self._legs = [], clip.legs[:, 0].tolist()
         for index, frame in enumerate(features):
             scene = network.scene(frame[None], frame.new_tensor([height]))
@@ -92,7 +96,7 @@ class _Questions:
     def searches(self, index: int, count: int, glanced: bool) -> Iterator[Example]:
         """Names, with turns and colours. A quarter are changed, so that mostly nothing fits."""
         rng, still = self.rng, self.stills[index]
-        patches = self._cache.glance(self._clip, index) if glanced else None
+        patches = self._cache.glance(self._clip, index) if glanced and count else None
         for _ in range(count):
             one = still.pick(rng, self._legs[index])
             _, kind, colour = still.things[one]
@@ -103,6 +107,7 @@ class _Questions:
             direction = rng.uniform(-math.pi, math.pi) if change == 2 else direction
             query, text = self._name(kind, colour, _UNKNOWN_SHARE * glanced)
             query.direction = direction if rng.random() < 0.7 or change == 2 else None
+            query.afar = self._afar[index]
             query.similarity = None if patches is None else patches @ text
             if (weights := self._fits(still, query, kind, colour)) is not None:
                 yield query, weights
@@ -171,10 +176,11 @@ def _examples(network: UniTrackNetwork, cache: FeatureCache, job: tuple[Entry, b
     questions, rows = _Questions(network, cache, entry.read()), []
     for index, still in enumerate(questions.stills):
         if still.plain:
-            seen = glanced and index % 2 == 0
+            seen = glanced and index % 4 == 0
             examples = [
-                *questions.searches(index, 36 if seen else 3, seen),
-                *questions.trackings(index, 6),
+                *questions.searches(index, 32 * seen, True),
+                *questions.searches(index, 8, False),
+                *questions.trackings(index, 5),
             ]
             rows += [still.row(questions.rng, *example) for example in examples]
     fields = ("maps", "columns", "answer", "log_distance", "mask")

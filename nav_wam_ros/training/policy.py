@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from nav_wam_ros.core.plan import HORIZONS
-from nav_wam_ros.policies.backbones import LanguageModel
+from nav_wam_ros.policies.language import LanguageModel
 from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
 from nav_wam_ros.policies.wac import discrepancy
 from nav_wam_ros.training.catalogue import spread

@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from nav_wam_ros.policies.backbones import LanguageModel
+from nav_wam_ros.policies.language import LanguageModel
 from nav_wam_ros.policies.unitrack import reader
 from nav_wam_ros.policies.unitrack.reader import TURN_CLASSES, Reader, find_words, word_states
 from nav_wam_ros.training.sentences import Sentence, random_sentence

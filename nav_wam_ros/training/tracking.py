@@ -49,7 +49,7 @@ def _sights(
         pixels = cv2.transform(strip.pixels, np.eye(3)[channels] * gain * light)
         lit = Strip(np.asarray(pixels), strip.projection)
         one = Scene(*(field[index : index + 1] for field in scene))
-        sights.append(network.sight(lit, features[index], one))
+        sights.append(network.sight(lit, features[index], one, clip.task.camera_height))
     return sights
 
 

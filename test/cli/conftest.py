@@ -40,7 +40,7 @@ def red_policy(monkeypatch):
     """The policy that `predict` and `eval photos` load."""
     policy = RedPolicy()
     for command in ("predict", "eval"):
-        monkeypatch.setattr(f"nav_wam_ros.cli.{command}.load_policy", lambda *_: policy)
+        monkeypatch.setattr(f"nav_wam_ros.cli.{command}.load_policy", lambda *_, **__: policy)
     return policy
 
 

@@ -143,7 +143,7 @@ def test_eval_route_prints_one_json_document_and_films_failures(tmp_path, monkey
 
 def test_the_plain_demo_films_the_photo_and_the_foresight(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(demo, "has_ros", lambda: False)
-    monkeypatch.setattr(demo, "load_policy", lambda *_: Scripted(2, arrives=True))
+    monkeypatch.setattr(demo, "load_policy", lambda *_, **__: Scripted(2, arrives=True))
     monkeypatch.chdir(tmp_path)
     assert main(["demo", "image-goal", "--json"]) == 0
     report = json.loads(capsys.readouterr().out)

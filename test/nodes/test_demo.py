@@ -54,7 +54,7 @@ def test_without_ros_the_demo_runs_the_plain_loop_and_reports_a_failure(
     tmp_path, monkeypatch, capsys
 ):
     monkeypatch.setattr(demo, "has_ros", lambda: False)
-    monkeypatch.setattr(demo, "load_policy", lambda *_: RedPolicy(redness=255))
+    monkeypatch.setattr(demo, "load_policy", lambda *_, **__: RedPolicy(redness=255))
     monkeypatch.chdir(tmp_path)
     assert main(["demo", "--json"]) == 0
     report = json.loads(capsys.readouterr().out)

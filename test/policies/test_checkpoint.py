@@ -55,7 +55,7 @@ def test_version_1_opens_whole_and_its_heads_give_what_they_gave(tmp_path):
     torch.manual_seed(0)
     sizes = {"match_threshold": 0.025}
     old = UniTrackNetwork(UniTrackConfig(target_width=32, directions=False, **sizes))
-    later = ("garments.", "action.hold.")
+    later = ("garments.", "action.hold.", "recogniser.")
     weights = {k: v for k, v in old.state_dict().items() if not k.startswith(later)}
     for name, inputs in (("target.cues.0.weight", 16), ("action.context.0.weight", 28)):
         weights[name][:, inputs:] = 0

@@ -22,7 +22,7 @@ def test_attention_to_the_constant_prompt_is_folded_exactly(device):
     plain = WorldAction(WorldActionConfig(temperature=1.0)).to(device).eval()
     plain.denoiser.text.normal_()
     fast = copy.deepcopy(plain)
-    fast.prepare(replace(Runtime.choose(device, "fp32"), fast=True))
+    fast.prepare(replace(Runtime.choose(device, "fp32"), engine="graphs"))
     for seed in range(3):
         context = Context(*torch.randn(2, 1, 3, 1, 3, 64, device=device))
         got, wanted = (one.sample(context, seed).waypoints for one in (fast, plain))
@@ -46,6 +46,6 @@ def test_blocks_in_bfloat16_give_nearly_the_same_plan():
 @torch.no_grad()
 def test_a_replay_follows_its_inputs_and_keeps_earlier_outputs():
     block = RingBlock(8).cuda()
-    replay = replace(Runtime.choose("cuda"), fast=True).replayed(block)
+    replay = replace(Runtime.choose("cuda"), engine="graphs").replayed(block)
     inputs = [torch.randn(count, 12, 8).cuda() for count in (1, 1, 2, 1)]
     torch.testing.assert_close([*map(replay, inputs)], [*map(block, inputs)])

@@ -96,6 +96,26 @@ def test_copies_on_threads_of_their_own_plan_as_they_would_alone(policy, scene):
     assert right[0][-1, 2] < 0 < left[0][-1, 2]
 
 
+def test_the_default_runtime_plans_as_plain_torch_does(policy, scene):
+    task, panorama, *_ = scene
+    plans = []
+    for one in (policy, load_policy("unitrack-edge", "cpu", runtime="eager")):
+        one.start(task)
+        plans.append([one.step(turned(panorama, 2 * tick)).waypoints for tick in range(4)])
+    gaps = np.subtract(*plans)
+    assert policy.runtime.engine == "onnx"
+    assert np.linalg.norm(gaps[..., :2], axis=-1).mean() < 0.05
+    assert np.abs(gaps[..., 2]).mean() < math.radians(2)
+
+
+def test_a_prompt_that_is_read_once_gives_the_state_of_reading_it_each_time(policy):
+    language, tokens = policy._language, torch.randn(1, 33, 576)
+    for words in ("a", "follow the man in the red top", "go to the sofa " * 30):
+        wanted = language([language.embed(words)], tokens)
+        got = language.read_on(language.prompt(words), tokens)
+        torch.testing.assert_close(got, wanted, atol=0.02, rtol=0.02)
+
+
 def test_views_that_are_too_low_or_too_coarse_are_refused(policy):
     policy.check_views(Projection(1024))
     with pytest.raises(NavWamError, match="needs elevations"):

@@ -4,8 +4,8 @@ import pytest
 import torch
 
 from nav_wam_ros.core.errors import InstructionError
-from nav_wam_ros.policies.backbones import LanguageModel
 from nav_wam_ros.policies.checkpoint import load_checkpoint
+from nav_wam_ros.policies.language import LanguageModel
 from nav_wam_ros.policies.locate import locate_model
 from nav_wam_ros.policies.runtime import Runtime
 from nav_wam_ros.policies.unitrack.config import UniTrackConfig

@@ -24,8 +24,9 @@ from nav_wam_ros.core.parsing import parse_settings
 from nav_wam_ros.core.projection import Projection, Strip
 from nav_wam_ros.data.dataset import Clip, clip_files, open_for_writing, read_clip, write_clip
 from nav_wam_ros.policies import load_policy
-from nav_wam_ros.policies.backbones import IMAGENET_MEAN, IMAGENET_STD, Dino, LanguageModel
+from nav_wam_ros.policies.backbones import IMAGENET_MEAN, IMAGENET_STD, Dino
 from nav_wam_ros.policies.encoder import _ring, _views
+from nav_wam_ros.policies.language import LanguageModel
 from nav_wam_ros.policies.runtime import Runtime
 from nav_wam_ros.policies.uninav.config import UniNavConfig
 from nav_wam_ros.policies.uninav.world_action.geometry import CameraTokens

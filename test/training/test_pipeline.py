@@ -16,7 +16,8 @@ from nav_wam_ros.sim.world import FIRST_PERSON
 
 BRIEFLY = [
     *("--dagger-rounds", "2", "--dagger-episodes", "2", "--dagger-steps", "3"),
-    *("--scene-steps", "3", "--tracking-steps", "3", "--policy-steps", "2", "--json"),
+    *("--scene-steps", "3", "--tracking-steps", "3", "--policy-steps", "2"),
+    *("--recogniser-steps", "3", "--json"),
 ]
 
 

@@ -239,7 +239,7 @@ def test_the_command_trains_and_tunes_a_policy_that_loads_and_plans(
     first, second = (load_file(folder / "model.safetensors") for folder in (output, tuned))
     assert all(torch.equal(first[name], second[name]) for name in first if name.startswith("eye."))
 
-    policy = load_policy(tuned, "cpu", foresight=True)
+    policy = load_policy(tuned, "cpu", foresight=True, runtime="eager")
     pixels = np.random.default_rng(0).integers(256, size=(64, 128, 3), dtype=np.uint8)
     policy.reset(goal_image=pixels[:, :80])
     plan = policy.step(pixels)

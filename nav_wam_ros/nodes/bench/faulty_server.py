@@ -47,7 +47,7 @@ def command() -> tuple[str, ...]:
 
 
 def _create() -> InferenceNode:
-    return InferenceNode(lambda *_: Straight(), lambda _: "unitrack")
+    return InferenceNode(lambda *_, **__: Straight(), lambda _: "unitrack")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Frozen features of the patches of a strip or a photo."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -12,7 +13,7 @@ from torch import Tensor
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.projection import Pixels, Strip, shrink
 from nav_wam_ros.core.settings import setting
-from nav_wam_ros.policies.backbones import Dino
+from nav_wam_ros.policies.backbones import Dino, upload
 from nav_wam_ros.policies.encoder import COLUMNS, BandConfig, band
 from nav_wam_ros.policies.runtime import Runtime
 from nav_wam_ros.policies.scene import CELLS
@@ -38,21 +39,30 @@ class PatchEncoder:
 
     def __init__(self, config: PatchConfig, runtime: Runtime) -> None:
         self._config = config
-        self._dino = Dino(config.dino, config.dino_layers, runtime)
+        self._dino, self._device = Dino(config.dino, config.dino_layers, runtime), runtime.device
+        self._each_tick = runtime.prepared(
+            f"dino-tap{config.dino_tap}", self._layers, self._dino.model, int8=True
+        )
 
     def strip(self, strip: Strip, zoom: int = 1) -> Tensor:
         """The band, in patches of 10° / `zoom`."""
         size, config = self._dino.patch * zoom, self._config
-        return self._encode(band(strip, config.top, config.rows * size, COLUMNS * size))
+        image = band(strip, config.top, config.rows * size, COLUMNS * size)
+        return self._encode(image, self._each_tick if zoom == 1 else self._layers)
 
     def photo(self, photo: Pixels) -> Tensor:
         """A whole photo of any shape."""
         count, aspect = self._config.photo_patches, photo.shape[1] / photo.shape[0]
         columns, rows = (round(math.sqrt(count * shape)) for shape in (aspect, 1 / aspect))
-        return self._encode(shrink(photo, columns * self._dino.patch, rows * self._dino.patch))
+        image = shrink(photo, columns * self._dino.patch, rows * self._dino.patch)
+        return self._encode(image, self._layers)
 
-    def _encode(self, image: Pixels) -> Tensor:
+    def _layers(self, image: Tensor) -> Tensor:
         layers = self._dino(image[None], self._config.dino_tap)[0].unflatten(-1, (2, -1))
+        return F.layer_norm(layers, layers.shape[-1:])
+
+    def _encode(self, image: Pixels, run: Callable[[Tensor], Tensor]) -> Tensor:
+        layers = run(upload(image, self._device))
         rows, columns, _, width = layers.shape
         if width != self._config.feature_width:
             raise NavWamError(
@@ -62,4 +72,4 @@ class PatchEncoder:
         # Logarithms turn exposure and white balance into offsets.
         levels = torch.from_numpy(np.log((cells + np.float32(12)) / 100)).to(layers)
         colours = F.pixel_unshuffle(levels.permute(2, 0, 1), CELLS).permute(1, 2, 0)
-        return torch.cat([F.layer_norm(layers, (width,)).flatten(2), colours], dim=-1)
+        return torch.cat([layers.flatten(2), colours], dim=-1)

@@ -49,12 +49,16 @@ class UniNavPolicy:
 
     def __init__(self, network: UniNavNetwork, runtime: Runtime, foresight: bool = False) -> None:
         self.config = network.config
-        self.trust_chunks = False
+        self.runtime, self.trust_chunks = runtime, False
         self._network, self._foresees = network.to(runtime.device).eval(), foresight
         self._eye = Eye(self.config, network.eye, PatchEncoder(self.config, runtime))
         self._running: _Journey | None = None
         network.world_action.prepare(runtime)
-        if runtime.replays:
+        runtime.prepare(scene=network.eye.scene, depth=network.eye.depth)
+        if runtime.prepares:
+            blank = np.zeros((_PROJECTION.height, _PROJECTION.width, 3), np.uint8)
+            with torch.inference_mode():
+                self._eye.view(Strip(blank, _PROJECTION), 1.0)
             warm_up(network.world_action)
 
     def reset(

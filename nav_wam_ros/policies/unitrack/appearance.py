@@ -5,6 +5,7 @@ same on the street as in the simulator.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from nav_wam_ros.policies.rays import RAYS
 from nav_wam_ros.policies.scene import CELLS, Scene
 from nav_wam_ros.policies.unitrack.clothes import LIKENESSES, Clothes
 from nav_wam_ros.policies.unitrack.colours import tones
+from nav_wam_ros.policies.unitrack.recogniser import Looks
 
 CUES = 16 + 2 * LIKENESSES + 7
 
@@ -30,8 +32,7 @@ _LONGEST_GAP = 6
 """Ticks. After so many, the person may have walked anywhere near."""
 _FIRST_SHARE, _RATE = 0.3, 0.35
 _LASTING_RATE = 0.04
-_UNLIKE, _UNLIKE_AFTER_GAP, _ALIKE, _THE_SAME = 0.55, 0.68, 0.78, 0.86
-"""Overlaps of colours. In rendered clips, one in seven of a person's own sightings is not alike."""
+_ASIDE = np.array([-0.07, 0.0, 0.07])
 
 
 def _resized(image: Array, shape: tuple[int, ...]) -> Array:
@@ -54,7 +55,8 @@ def _histogram(colours: NDArray[np.intp], weights: Array) -> Array:
 class Sight:
     """One frame: unit `features` per patch, `person` per cell, `colours` per quarter cell.
 
-    `garments` has two probabilities per cell, and `clothes` are those on each ray.
+    `garments` has two probabilities per cell, and `clothes` are those on each ray. `look` gives the
+    looks of people at any bearings and distances.
     """
 
     features: Array
@@ -65,10 +67,17 @@ class Sight:
     log_distance: Array
     garments: Array
     clothes: Clothes
+    look: Callable[[Array, Array], Looks]
 
     @classmethod
     def of(
-        cls, strip: Strip, top: float, features: Tensor, scene: Scene, garments: Tensor
+        cls,
+        strip: Strip,
+        top: float,
+        features: Tensor,
+        scene: Scene,
+        garments: Tensor,
+        look: Callable[[Array, Array], Looks],
     ) -> "Sight":
         """From the features (rows, COLUMNS, C) of `strip`, its scene as a batch, and its logits."""
         centred = features - features.mean((0, 1))
@@ -98,7 +107,13 @@ class Sight:
             scene.log_distance[0].cpu().numpy(),
             worn,
             Clothes(sums),
+            look,
         )
+
+    def looks_at(self, bearing: float, distance: float) -> Looks:
+        """Those of one person, as the mean of a few portraits."""
+        looks = self.look(bearing + np.arctan(_ASIDE / distance), np.full(len(_ASIDE), distance))
+        return Looks(looks.traits.mean(0), looks.colours.mean(0))
 
     def distance_of(self, mask: Array) -> float:
         """Metres to the person in `mask`, which has a whole number of columns for each ray."""
@@ -168,31 +183,6 @@ class Appearance:
         worn = self._worn(sight, mask)
         self._fresh = self._fresh.blended(worn, _RATE)
         self.clothes = self.clothes.blended(worn, _LASTING_RATE)
-
-    def barred(self, sight: Sight, expected: Expectation | None, strangers: Array) -> Array:
-        """The rays that cannot show the person.
-
-        They have other clothes, are out of reach, or are where one of the `strangers` (N, 2) is.
-        """
-        overlap, distance = sight.clothes.overlap(self.clothes), np.exp(sight.log_distance)
-        unlike = overlap < (_UNLIKE if expected and not expected.unseen else _UNLIKE_AFTER_GAP)
-        doubted = np.any([np.roll(unlike, shift) for shift in range(-3, 4)], axis=0)
-        if expected is None:
-            return np.asarray(doubted & ~(overlap >= _ALIKE))
-        doubted |= distance < 0.8 * expected.distance
-        doubted |= distance > 1.35 * expected.distance + 0.35 * (1 + expected.unseen)
-
-        places = distance * np.exp(1j * _BEARINGS)
-        to_stranger = np.abs(places[:, None] - strangers @ (1, 1j)).min(axis=1, initial=np.inf)
-        to_person = np.abs(places - expected.distance * np.exp(1j * expected.bearing))
-        taken = to_stranger < np.minimum(to_person, 0.6)
-        if expected.unseen >= 2:
-            # The person may have been mistaken for a stranger, whom their clothes then clear.
-            taken &= ~((overlap >= _THE_SAME) & (sight.clothes.amount.min(axis=1) > 2.0))
-        turn = wrap_angle(expected.bearing - expected.last) / 2
-        off = np.abs(wrap_angle(_BEARINGS - expected.last - turn))
-        too_far_round = off > abs(turn) + 3 * expected.stride
-        return np.asarray((doubted & ~(overlap >= _ALIKE)) | taken | too_far_round)
 
     def cues(self, sight: Sight, expected: Expectation | None) -> Array:
         """Cues (RAYS, CUES). Without `expected`, the person is lost and may be anywhere."""

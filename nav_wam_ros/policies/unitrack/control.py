@@ -99,7 +99,7 @@ class ActionHead(nn.Module):
             direction = (2 * likely + likely.roll(1, 1) + likely.roll(-1, 1)).argmax(-1)
 
         state = self.gather(torch.cat([self.squeeze(columns).flatten(1), context], dim=-1))
-        state = state + self.chosen(columns[torch.arange(len(columns)), direction])
+        state = state + self.chosen(columns.take_along_dim(direction[:, None, None], 1)[:, 0])
         if language is not None:
             state = state + self.language(F.layer_norm(language, language.shape[-1:])) / 8
         out = self.chunk(F.gelu(state))

@@ -5,7 +5,7 @@ colours of their clothes are compared with those that the words name.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -13,7 +13,7 @@ import torch
 
 from nav_wam_ros.core.geometry import Array, wrap_angle
 from nav_wam_ros.core.projection import Pixels, Strip, bearing_column, shrink
-from nav_wam_ros.policies.encoder import COLUMNS, Encoder, band
+from nav_wam_ros.policies.encoder import COLUMNS, ZOOM, Encoder, band
 from nav_wam_ros.policies.scene import CELLS
 from nav_wam_ros.policies.unitrack.appearance import Sight
 from nav_wam_ros.policies.unitrack.clothes import Clothes
@@ -21,16 +21,14 @@ from nav_wam_ros.policies.unitrack.colours import NAMES, tones
 from nav_wam_ros.policies.unitrack.description import description, means_nearest, worn_colours
 from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
 from nav_wam_ros.policies.unitrack.proposals import Figure, propose
+from nav_wam_ros.policies.unitrack.recogniser import Looks
 
-_ZOOM = 2
-_AROUND = COLUMNS * _ZOOM * CELLS
-_FAR = (20.0, -30.0)
-"""The elevations between which people too small for the usual patches are."""
+_AROUND = COLUMNS * ZOOM * CELLS
 _CROPS, _LEAST_CELLS = 6, 8.0
 _CROP_ROWS, _CROP_COLUMNS = 14, 8
 _BEST_PATCHES = 12
 _COLOUR_WEIGHTS = (0.012, 0.008)
-_SIZE_WEIGHT = 0.01
+_SIZE_WEIGHT, _NAMED_WEIGHT = 0.01, 0.01
 _TIE, _LOOKALIKE_TIE = 0.005, 0.03
 
 
@@ -73,26 +71,23 @@ class Finder:
                 by_column = Clothes.by_column(colours, np.stack(garments) * (figure.mask > 0))
                 clothes = Clothes(by_column.sums.sum(axis=0))
                 size = _SIZE_WEIGHT * math.log(min(cells, 300) / 100)
-                rough.append((size + self._colour_fit(clothes), figure, clothes))
+                distance = sight.distance_of(figure.mask)
+                fit = self._colour_fit(clothes, sight.looks_at(figure.bearing, distance))
+                rough.append(Candidate(figure, clothes, distance, size + fit))
         found = [
-            Candidate(
-                figure, clothes, sight.distance_of(figure.mask), fit + self._look(strip, figure)
-            )
-            for fit, figure, clothes in sorted(rough, key=lambda row: -row[0])[:_CROPS]
+            replace(one, score=one.score + self._look(strip, one.figure))
+            for one in sorted(rough, key=lambda candidate: -candidate.score)[:_CROPS]
         ]
         return sorted(found, key=lambda candidate: -candidate.score)
 
     def _maps(self, strip: Strip, sight: Sight, turn: int) -> Array:
         """The probabilities (3, rows, _AROUND) of a person and of the two garments."""
         maps = np.stack(
-            [cv2.resize(one, None, fx=_ZOOM, fy=_ZOOM) for one in (sight.person, *sight.garments)]
+            [cv2.resize(one, None, fx=ZOOM, fy=ZOOM) for one in (sight.person, *sight.garments)]
         )
         # The encoder cuts whoever is on the seam in two, so this look has its seam elsewhere.
         shift = (0.5 + turn * 0.143) % 1
-        pixels = np.roll(strip.pixels, round(shift * strip.projection.width), axis=1)
-        first, last = (round((self._top - edge) * COLUMNS * _ZOOM / 360) for edge in _FAR)
-        rows = range(max(first, 0), min(last, maps.shape[1] // CELLS))
-        features = self._encoder(Strip(pixels, strip.projection), _ZOOM, rows)[None]
+        rows, features = self._network.config.far_rows, self._encoder.far(strip, shift)[None]
         logits = torch.cat(
             [self._network.scene.people(features), self._network.garments(features)[0]]
         )
@@ -102,12 +97,14 @@ class Finder:
         np.maximum(far, zoomed, out=far)
         return maps.astype(np.float32)
 
-    def _colour_fit(self, clothes: Clothes) -> float:
+    def _colour_fit(self, clothes: Clothes, looks: Looks) -> float:
         """How much more of each named colour there is than chance would have it, in logs."""
         count = len(NAMES)
         shares = (count * clothes.sums[:, :count] + 0.5) / (clothes.amount[:, None] + 0.5)
+        named = count * looks.colours.softmax(-1).numpy()
         return sum(
             _COLOUR_WEIGHTS[part] * math.log(shares[part] @ names / names.sum() + 0.15)
+            + _NAMED_WEIGHT * math.log(0.85 * named[part] @ names / names.sum() + 0.15)
             for part, names in self._worn
         )
 
@@ -115,7 +112,7 @@ class Finder:
         """The similarity to the words of a close crop's middle, and of its best patches."""
         (patches,) = self._siglip.patches(self._crop(strip, figure)[None])
         middle = self._siglip.pool(patches[None, :, 2:-2].flatten(1, 2))[0] @ self._text
-        each = self._siglip.pool(patches[:, 1:-1].flatten(0, 1)[:, None]) @ self._text
+        each = self._siglip.pool_each(patches[:, 1:-1].flatten(0, 1)) @ self._text
         return float(middle + each.topk(_BEST_PATCHES).values.mean()) / 2
 
     def _crop(self, strip: Strip, figure: Figure) -> Pixels:

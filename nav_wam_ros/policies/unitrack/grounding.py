@@ -8,6 +8,7 @@ from nav_wam_ros.core.plan import Doubt, Target
 from nav_wam_ros.core.projection import Strip
 from nav_wam_ros.policies.unitrack.appearance import Appearance, Expectation, Sight
 from nav_wam_ros.policies.unitrack.finder import Candidate, Finder
+from nav_wam_ros.policies.unitrack.identity import Identity
 from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
 from nav_wam_ros.policies.unitrack.reckoning import Reckoning
 
@@ -19,6 +20,8 @@ _SEARCH_TICKS = 4
 _SEARCH_EVERY = 5
 """Ticks between searches by the words for someone who is lost."""
 _LEAST_PRESENCE = 0.3
+_STRIDE = 0.35
+"""Metres that someone can walk in a tick."""
 
 
 def _is_screened(bearing: float, distance: float, strangers: Array) -> bool:
@@ -36,7 +39,7 @@ class Grounding:
 
     def __init__(self, network: UniTrackNetwork, finder: Finder, reckoning: Reckoning) -> None:
         self._network, self._finder, self._reckoning = network, finder, reckoning
-        self._held: tuple[Appearance, Target] | None = None
+        self._held: tuple[Appearance, Identity, Target] | None = None
         self._searches = self._slack = self._waited = 0
         self.doubt: Doubt | None = None
 
@@ -44,21 +47,26 @@ class Grounding:
         """Where the person is, or should be while briefly hidden. None if nobody is held."""
         if self._held is None:
             return self._search(strip, sight)
-        (appearance, last), reckoning = self._held, self._reckoning
+        (appearance, identity, last), reckoning = self._held, self._reckoning
         place, patience = reckoning.target, self._network.config.patience
         expected = place and Expectation(last.bearing, *place, reckoning.unseen + self._slack)
         strangers = reckoning.others.strangers(reckoning.pose)
-        barred = appearance.barred(sight, expected, strangers)
+        odds = identity.odds(sight, expected, strangers)
         cues = appearance.cues(sight, expected)
-        target = self._network.target.locate(cues, sight.log_distance, barred)
+        target = self._network.target.locate(cues, sight.log_distance, odds)
         if target.confidence >= (_SURE if place else _CERTAIN):
+            if place:
+                # A misjudged leap away would send the robot at full speed into its person.
+                most = max(place[1], last.distance) + _STRIDE * (1 + reckoning.unseen + self._slack)
+                target = replace(target, distance=min(target.distance, most))
             if place and _is_screened(target.bearing, place[1], strangers):
                 # The scene head blurs the two distances, which would hand the track to the other.
                 least = 0.94 * min(place[1], last.distance)
                 target = replace(target, distance=max(target.distance, least))
             elif target.confidence >= _CERTAIN:
                 appearance.update(sight, target.bearing, target.distance)
-            return self._hold(appearance, target, 0)
+                identity.update(sight, target.bearing, target.distance)
+            return self._hold(appearance, identity, target, 0)
         if place is None:
             self._waited += 1
             return None if self._waited % _SEARCH_EVERY else self._search(strip, sight)
@@ -72,17 +80,20 @@ class Grounding:
         distance = max(distance, min(last.distance, 1.0))
         return Target(bearing, distance, _SURE * (1 - reckoning.unseen / (2 * patience + 1)))
 
-    def _hold(self, appearance: Appearance, target: Target, slack: int) -> Target:
+    def _hold(
+        self, appearance: Appearance, identity: Identity, target: Target, slack: int
+    ) -> Target:
         self._reckoning.sight((target.bearing, target.distance))
-        self._held, self._slack, self._waited = (appearance, target), slack, 0
+        self._held, self._slack, self._waited = (appearance, identity, target), slack, 0
         return target
 
     def _search(self, strip: Strip, sight: Sight) -> Target | None:
         threshold = self._network.config.match_threshold
         found = self._finder.find(strip, sight, self._searches)
         self._searches += 1
-        if self._held:
-            found = [one for one in found if self._held[0].clothes.overlap(one.clothes) >= 0.8]
+        identity = self._held[1] if self._held else None
+        if identity:
+            found = [one for one in found if identity.fits(sight, one.figure.bearing, one.distance)]
         if self._finder.nearest:
             people = [one for one in found if sight.presence_of(one.figure.mask) > _LEAST_PRESENCE]
             best = min(people, key=lambda one: one.distance, default=None)
@@ -93,7 +104,8 @@ class Grounding:
         if best is None:
             return None
         target = Target(best.figure.bearing, best.distance, 1 / (1 + math.exp(-50 * margin)))
-        return self._hold(Appearance(sight, best.figure.mask), target, _SEARCH_TICKS)
+        identity = identity or Identity(sight, target.bearing, target.distance)
+        return self._hold(Appearance(sight, best.figure.mask), identity, target, _SEARCH_TICKS)
 
     def _choose(self, fitting: list[Candidate]) -> Candidate | None:
         """The best of those who fit, unless another fits as well. A doubt is slow to lift."""

@@ -18,7 +18,7 @@ from nav_wam_ros.core.geometry import Array, wrap_angle
 from nav_wam_ros.core.plan import Target
 from nav_wam_ros.core.projection import Strip, column_bearings
 from nav_wam_ros.policies.backbones import Siglip
-from nav_wam_ros.policies.encoder import COLUMNS, BandConfig, band
+from nav_wam_ros.policies.encoder import COLUMNS, ZOOM, BandConfig, band
 from nav_wam_ros.policies.layers import RingBlock, mlp
 from nav_wam_ros.policies.scene import Scene
 from nav_wam_ros.policies.unitrack.colours import NAMES, tones
@@ -28,7 +28,7 @@ KINDS = 32
 AROUND = 2 * COLUMNS
 BEARINGS = column_bearings(AROUND)
 
-_MAPS, _COLUMN_CUES = 9, 16
+_MAPS, _COLUMN_CUES = 11, 17
 _LONGEST_TEXT = 1536
 _TILE, _TILE_TOP = 14, 45.0
 _REACH = 3
@@ -47,13 +47,21 @@ class LandmarkHead(nn.Module):
 
     def __init__(self, features: int, rows: int) -> None:
         super().__init__()
-        self.kinds = mlp(features, 192, 4 * KINDS)
+        self.kinds = mlp(features, 320, 4 * KINDS)
         self.naming = nn.Linear(_LONGEST_TEXT, KINDS)
         self.pointer = Pointer(2 * rows)
 
     def kinds_in(self, features: Tensor) -> Tensor:
         """Logits (B, KINDS, 2 rows, 2 columns) of features (B, rows, columns, C)."""
         return F.pixel_shuffle(self.kinds(features).permute(0, 3, 1, 2), 2)
+
+    def kinds_afar(self, features: Tensor, shift: float, config: BandConfig) -> Array:
+        """As `Survey.kinds`, from the features of `Encoder.far`. The other rows are zero."""
+        kinds = self.kinds_in(features[None])[0].softmax(0)
+        kinds = F.max_pool2d(kinds.roll(-round(shift * kinds.shape[-1]), -1), ZOOM)
+        rows = config.far_rows
+        kinds = F.pad(kinds, (0, 0, rows.start, ZOOM * config.rows - rows.stop))
+        return kinds.permute(1, 2, 0).cpu().numpy()
 
     def kinds_of(self, texts: Tensor) -> Tensor:
         """Logits (B, KINDS) of SigLIP's text embeddings, of whatever size."""
@@ -103,8 +111,7 @@ def glance(siglip: Siglip, strip: Strip) -> Tensor:
     """Each patch of four square tiles through SigLIP's own pooling head, (_TILE, 4 _TILE, C)."""
     side = _TILE * siglip.patch
     tiles = np.stack(np.split(band(strip, _TILE_TOP, side, 4 * side), 4, axis=1))
-    patches = torch.cat(siglip.patches(tiles).unbind(), 1)
-    return siglip.pool(patches.flatten(0, 1)[:, None]).view(*patches.shape[:2], -1)
+    return siglip.pool_each(torch.cat(siglip.patches(tiles).unbind(), 1))
 
 
 def _resized(image: Array, rows: int) -> Array:
@@ -161,13 +168,15 @@ class Query:
     """What is known of a landmark: its `kinds` (KINDS,), and any of the rest.
 
     `direction` is the bearing that its turn names, and `place` its expected bearing and distance.
-    `similarity` is that of a `glance` to its name. `looks` are as `Survey.looks` gives them.
+    `similarity` is that of a `glance` to its name, and `afar` is the frame's `kinds_afar`. `looks`
+    are as `Survey.looks` gives them.
     """
 
     kinds: Array
     colours: Array | None = None
     direction: float | None = None
     similarity: Array | None = None
+    afar: Array | None = None
     looks: Array | None = None
     place: tuple[float, float] | None = None
 
@@ -188,6 +197,9 @@ class Query:
             feature, colours = np.split(self.looks, [survey.features.shape[-1]])
             maps[7] = 2 * (survey.features @ feature).repeat(2, 0).repeat(2, 1)
             maps[8] = 2 * (np.sqrt(survey.colours) @ np.sqrt(colours)) ** 4
+        if self.afar is not None:
+            named = self.afar[..., 1:] @ self.kinds[1:]
+            maps[9:] = 2 * named, np.log1p(100 * named) / 2
 
         columns = np.zeros((_COLUMN_CUES, AROUND), np.float32)
         columns[:3] = survey.log_range.mean(1), *(2 * np.exp(-survey.log_range.T))
@@ -199,7 +211,7 @@ class Query:
             gap = np.tanh(columns[0] - math.log(self.place[1]))
             columns[5:8] = 2 / (1 + off**2), np.exp(-(off**2) / 18), gap
             columns[8] = math.log(self.place[1])
-        given = (self.colours, self.direction, self.similarity, self.place)
+        given = (self.colours, self.direction, self.similarity, self.afar, self.place)
         facts = [
             *(one is not None for one in given),
             *self.kinds[:2],

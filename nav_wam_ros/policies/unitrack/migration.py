@@ -26,11 +26,15 @@ def config(values: Any) -> Any:
 
 
 def weights(old: dict[str, Tensor], network: nn.Module) -> dict[str, Tensor]:
-    """New inputs weigh nothing, the robot never holds, and each garment is the whole person."""
+    """New inputs weigh nothing, and each garment is the whole person.
+
+    The robot never holds still, and the recogniser has no opinion.
+    """
     new, shapes = dict(old), network.state_dict()
     for name in ("target.cues.0.weight", "action.context.0.weight"):
         new[name] = F.pad(old[name], (0, shapes[name].shape[1] - old[name].shape[1]))
     for part in ("weight", "bias"):
         new[f"garments.probe.{part}"] = torch.cat([old[f"scene.person.{part}"]] * 2)
-    holds = {name: torch.zeros_like(one) for name, one in shapes.items() if ".hold." in name}
-    return new | holds | {"action.hold.2.bias": torch.tensor([-4.0])}
+    never = {"action.hold.2.bias": torch.tensor([-4.0])}
+    idle = (name for name in shapes if name.startswith(("action.hold.", "recogniser.")))
+    return new | {name: torch.zeros_like(shapes[name]) for name in idle} | never

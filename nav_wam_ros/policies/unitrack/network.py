@@ -1,6 +1,7 @@
 """All the trained parts of UniTrackPLA. The frozen backbones are not among them."""
 
 import math
+from functools import partial
 from typing import ClassVar
 
 import torch
@@ -19,6 +20,7 @@ from nav_wam_ros.policies.unitrack.control import ActionHead, Situation
 from nav_wam_ros.policies.unitrack.landmarks import LandmarkHead, Survey
 from nav_wam_ros.policies.unitrack.panoramic import PanoramicEncoding
 from nav_wam_ros.policies.unitrack.reader import Reader
+from nav_wam_ros.policies.unitrack.recogniser import Recogniser
 from nav_wam_ros.policies.unitrack.tracker import TargetHead
 from nav_wam_ros.policies.wac import Wac
 
@@ -35,6 +37,7 @@ class UniTrackNetwork(nn.Module):
         self.config = config
         self.scene = SceneHead(config.feature_width, config.rows, config.scene_width)
         self.garments = GarmentProbe(config.feature_width)
+        self.recogniser = Recogniser()
         self.target = TargetHead(config.target_width)
         if config.directions:
             self.reader = Reader(config.language_width)
@@ -46,9 +49,11 @@ class UniTrackNetwork(nn.Module):
         state = config.feature_width if config.wac_state == "mean" else 2 * _SECTORS + _RINGS
         self.wac = Wac(config.state_width, state, config.wac_width, config.wac_layers, WAYPOINTS)
 
-    def sight(self, strip: Strip, features: Tensor, scene: Scene) -> Sight:
+    def sight(self, strip: Strip, features: Tensor, scene: Scene, camera_height: float) -> Sight:
         """What finding a person needs of one frame, whose `scene` is a batch of one."""
-        return Sight.of(strip, self.config.top, features, scene, self.garments(features[None])[0])
+        garments = self.garments(features[None])[0]
+        look = partial(self.recogniser.at, strip, camera_height=camera_height)
+        return Sight.of(strip, self.config.top, features, scene, garments, look)
 
     def survey(self, strip: Strip, features: Tensor, scene: Scene, camera_height: float) -> Survey:
         """The same for finding a landmark."""
@@ -68,7 +73,7 @@ class UniTrackNetwork(nn.Module):
         x, y = situation.target.unbind(-1)
         off = bearings(_SECTORS, x) - torch.atan2(y, x)[:, None]
         rings = torch.linspace(math.log(0.6), math.log(5.0), _RINGS, device=x.device)
-        gap = torch.hypot(x, y).clamp(min=0.5).log()[:, None] - rings
+        gap = situation.target.norm(dim=-1).clamp(min=0.5).log()[:, None] - rings
         parts = [
             F.adaptive_avg_pool1d(nearest**-2, _SECTORS),
             (14 * (off.cos() - 1)).exp(),

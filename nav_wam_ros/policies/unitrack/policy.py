@@ -24,15 +24,15 @@ from nav_wam_ros.core.plan import (
     Task,
 )
 from nav_wam_ros.core.projection import Pixels, Projection, Strip, project
-from nav_wam_ros.policies.backbones import LanguageModel
 from nav_wam_ros.policies.encoder import Encoder
-from nav_wam_ros.policies.rays import RAYS
+from nav_wam_ros.policies.language import LanguageModel, Prompt
 from nav_wam_ros.policies.runtime import Runtime
 from nav_wam_ros.policies.scene import Scene
-from nav_wam_ros.policies.unitrack.appearance import CUES
+from nav_wam_ros.policies.unitrack.appearance import Appearance
 from nav_wam_ros.policies.unitrack.control import Situation
 from nav_wam_ros.policies.unitrack.finder import Finder
 from nav_wam_ros.policies.unitrack.grounding import Grounding
+from nav_wam_ros.policies.unitrack.landmarks import KINDS, Query
 from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
 from nav_wam_ros.policies.unitrack.panoramic import pool_frame
 from nav_wam_ros.policies.unitrack.reckoning import Reckoning
@@ -48,7 +48,7 @@ class _Pursuit:
     """What one task has built up. `expected` holds WAC's states for the running chunk."""
 
     task: Task | Directions
-    text: Tensor
+    prompt: Prompt
     reckoning: Reckoning
     guide: Grounding | Wayfinding
     frames: deque[Tensor]
@@ -78,17 +78,20 @@ class UniTrackPolicy:
 
     def __init__(self, network: UniTrackNetwork, runtime: Runtime) -> None:
         self.config = config = network.config
-        self.trust_chunks = False
+        self.runtime, self.trust_chunks = runtime, False
         self._network, self._device = network.to(runtime.device).eval(), runtime.device
         self._encoder = Encoder(config, runtime)
         self._language = LanguageModel(config.language, config.language_layers, runtime)
         self._pursuit: _Pursuit | None = None
         # A missing backbone shows now, and the first goal does not wait for it.
         _ = self._encoder.siglip
-        runtime.replay(network.scene, network.target, network.encoding, network.action, network.wac)
-        self._describe = runtime.replayed(self._pool)
-        if runtime.replays:
-            self._warm_up()
+        heads = ("scene", "target", "encoding", "action", "wac")
+        runtime.prepare(**{name: network.get_submodule(name) for name in heads})
+        if config.directions:
+            runtime.prepare(pointer=network.landmarks.pointer)
+        self._describe = runtime.prepared("state", self._pool, network)
+        if runtime.prepares:
+            self._warm_up(runtime.replays)
 
     def reset(
         self,
@@ -129,11 +132,11 @@ class UniTrackPolicy:
             guide = Grounding(network, Finder(self._encoder, network, task.instruction), reckoning)
         elif self.config.directions:
             legs = network.reader.legs(self._language, task.instruction)
-            guide = Wayfinding(network, self._encoder.siglip, legs, reckoning)
+            guide = Wayfinding(network, self._encoder, legs, reckoning)
         else:
             raise InstructionError("this model has not learned directions: use unitrack-edge")
-        text, frames = self._language.embed(task.instruction), self.config.history + 1
-        self._pursuit = _Pursuit(task, text, reckoning, guide, deque(maxlen=frames))
+        prompt, frames = self._language.prompt(task.instruction), self.config.history + 1
+        self._pursuit = _Pursuit(task, prompt, reckoning, guide, deque(maxlen=frames))
 
     def drove(self, command: Velocity) -> None:
         """Before a tick: `command` begins on it, whatever was planned. For replaying recordings."""
@@ -157,16 +160,25 @@ class UniTrackPolicy:
         return self._decide(pursuit, features, scene, target, horizon)
 
     @torch.inference_mode()
-    def _warm_up(self) -> None:
-        """Record all that a tick can need, with the longest instruction and with shorter ones."""
-        projection, target = Projection(), Target(0.0, 2.0, 1.0)
+    def _warm_up(self, every_length: bool) -> None:
+        """Run all that a tick can need, and if need be for each length of instruction."""
+        projection, target, network = Projection(), Target(0.0, 2.0, 1.0), self._network
         strip = Strip(np.zeros((projection.height, projection.width, 3), np.uint8), projection)
-        for length in (1, *range(60, MAX_INSTRUCTION_LENGTH + 1, 60)):
-            self.start(Task("1" * length))
-            assert self._pursuit
-            self._pursuit.reckoning.sight((target.bearing, target.distance))
-            self._decide(self._pursuit, *self._perceive(self._pursuit, strip), target, 0)
-        self._network.target(torch.zeros(1, RAYS, CUES, device=self._device))
+        self.start(Task("1"))
+        pursuit = self._pursuit
+        assert pursuit
+        pursuit.reckoning.sight((target.bearing, target.distance))
+        features, scene = self._perceive(pursuit, strip)
+        for length in range(1, MAX_INSTRUCTION_LENGTH + 60 if every_length else 2, 60):
+            pursuit.prompt = self._language.prompt("1" * length)
+            self._decide(pursuit, features, scene, target, 0)
+        sight = network.sight(strip, features, scene, 1.0)
+        self._encoder.far(strip, 0.0)
+        cues = Appearance(sight, sight.person).cues(sight, None)
+        network.target.locate(cues, sight.log_distance, sight.presence)
+        if self.config.directions:
+            survey = network.survey(strip, features, scene, 1.0)
+            network.landmarks.pointer.locate(Query(np.zeros(KINDS)).cues(survey))
         self._pursuit = None
 
     def _perceive(self, pursuit: _Pursuit, strip: Strip) -> tuple[Tensor, Scene]:
@@ -203,16 +215,17 @@ class UniTrackPolicy:
         if strip.pixels[::8, ::8].std(axis=(0, 1)).max() < _LEAST_CONTRAST:
             pursuit.reckoning.forget()
             return None
+        seen = strip, features, scene, pursuit.task.camera_height
         if isinstance(guide, Grounding):
-            return guide.look(strip, network.sight(strip, features, scene))
-        return guide.look(strip, network.survey(strip, features, scene, pursuit.task.camera_height))
+            return guide.look(strip, network.sight(*seen))
+        return guide.look(strip, network.survey(*seen))
 
     def _plan(
         self, pursuit: _Pursuit, situation: Situation, state: Tensor, target: Target
     ) -> Answer:
         network, guide = self._network, pursuit.guide
         tokens = network.encoding(torch.stack(tuple(pursuit.frames), dim=1))
-        action = network.action(situation, self._language([pursuit.text], tokens))
+        action = network.action(situation, self._language.read_on(pursuit.prompt, tokens))
         arrived = bool(action.arrived[0] > 0)
         if isinstance(guide, Wayfinding) and isinstance(target, Landmark):
             if arrived and guide.arrive(target):

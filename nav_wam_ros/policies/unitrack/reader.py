@@ -11,7 +11,7 @@ from torch.nn.utils.rnn import pack_sequence, pad_packed_sequence
 
 from nav_wam_ros.core.errors import InstructionError
 from nav_wam_ros.core.plan import TURNS, Leg, Turn
-from nav_wam_ros.policies.backbones import LanguageModel
+from nav_wam_ros.policies.language import LanguageModel
 from nav_wam_ros.policies.unitrack.description import plain
 
 PERSON, ROUTE, ENDLESS = range(3)

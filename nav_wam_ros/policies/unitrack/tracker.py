@@ -30,11 +30,11 @@ class TargetHead(nn.Module):
         """From cues (B, RAYS, CUES), logits for each ray and then one for "not in view"."""
         return F.pad(4 * self.score(self.ring(self.cues(cues)))[..., 0] - 4, (0, 1))
 
-    def locate(self, cues: Array, log_distance: Array, barred: Array) -> Target:
-        """The person's likeliest place in one frame, off the `barred` rays. It may be unsure."""
+    def locate(self, cues: Array, log_distance: Array, odds: Array) -> Target:
+        """The person's likeliest place in one frame, given more log `odds`. It may be unsure."""
         batch = torch.from_numpy(cues)[None].to(self.score.weight)
         logits = self(batch)[0].cpu()
-        logits[:RAYS][torch.from_numpy(barred)] = -30.0
+        logits[:RAYS] += torch.from_numpy(odds)
         likely = logits.softmax(-1)[:RAYS].numpy()
         best = int(likely.argmax())
         offsets = torch.arange(-_REACH, _REACH + 1).numpy()

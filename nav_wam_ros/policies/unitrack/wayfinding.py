@@ -2,19 +2,17 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from nav_wam_ros.core.geometry import wrap_angle
 from nav_wam_ros.core.plan import STANDOFF, TURNS, Doubt, Landmark, Leg, Target
 from nav_wam_ros.core.projection import Strip
-from nav_wam_ros.policies.backbones import Siglip
+from nav_wam_ros.policies.encoder import Encoder
 from nav_wam_ros.policies.unitrack.colours import COLOUR_WORD, meant
 from nav_wam_ros.policies.unitrack.landmarks import Query, Survey, glance
 from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
 from nav_wam_ros.policies.unitrack.reckoning import Reckoning
 
 _FOUND, _SURE = 0.4, 0.4
-_RATE = 0.4
+_RATE, _UNKNOWN = 0.4, 0.3
 _SEEN_LATELY = 2
 _CLOSE = STANDOFF + 0.7
 """Metres. From further away, no landmark has been reached."""
@@ -32,10 +30,11 @@ class Wayfinding:
     """
 
     def __init__(
-        self, network: UniTrackNetwork, siglip: Siglip, legs: list[Leg], reckoning: Reckoning
+        self, network: UniTrackNetwork, encoder: Encoder, legs: list[Leg], reckoning: Reckoning
     ) -> None:
-        self._network, self._siglip, self._legs, self._reckoning = network, siglip, legs, reckoning
-        self._texts = siglip.texts([name_prompt(leg.landmark) for leg in legs])
+        self._network, self._encoder = network, encoder
+        self._legs, self._reckoning = legs, reckoning
+        self._texts = encoder.siglip.texts([name_prompt(leg.landmark) for leg in legs])
         self._kinds = network.landmarks.kinds_of(self._texts).softmax(-1).cpu().numpy()
         self.doubt: Doubt | None = None
         self.finished: Landmark | None = None
@@ -91,13 +90,16 @@ class Wayfinding:
         self._reckoning.forget()
 
     def _search(self, strip: Strip, survey: Survey, direction: float | None) -> Target | None:
-        # Each search cuts the tiles somewhere else, and the first has one straight ahead.
-        shift, self._searches = (self._searches * 5 + 7) % 56 / 56, self._searches + 1
-        pixels = np.roll(strip.pixels, round(shift * strip.projection.width), axis=1)
-        seen = glance(self._siglip, Strip(pixels, strip.projection)) @ self._texts[self._leg]
-        similarity = seen.roll(-round(shift * seen.shape[1]), 1).cpu().numpy()
-        query = replace(self._query, direction=direction, similarity=similarity, looks=None)
-        target, mask = self._network.landmarks.pointer.locate(query.cues(survey))
+        # Each search cuts the panorama somewhere else, and the first has a tile straight ahead.
+        shift, self._searches = (self._searches * 5 + 35) % 56 / 56, self._searches + 1
+        head = self._network.landmarks
+        afar = head.kinds_afar(self._encoder.far(strip, shift), shift, self._network.config)
+        query = replace(self._query, direction=direction, afar=afar, looks=None)
+        # SigLIP is slow, so a thing of a known kind is first looked for without it.
+        if query.kinds[0] > _UNKNOWN or self._searches % 2 == 0:
+            seen = glance(self._encoder.siglip, strip.rolled(shift)) @ self._texts[self._leg]
+            query.similarity = seen.roll(-round(shift * seen.shape[1]), 1).cpu().numpy()
+        target, mask = head.pointer.locate(query.cues(survey))
         if not target.confidence >= _FOUND:
             return None
         self._query.looks, self._searches = survey.looks(mask), 0

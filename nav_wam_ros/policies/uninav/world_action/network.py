@@ -71,11 +71,14 @@ class WorldAction(nn.Module):
         if self.config.wan:
             self.denoiser.cast(runtime.dtype)
             self.vae = WanCodec(self.config.wan, runtime)
-        if runtime.fast:
+        if runtime.engine != "eager":
             self.denoiser.fold()
-        blocks = self.denoiser.wan.blocks if self.config.wan else ()
-        self._plan = runtime.replayed(self._denoise, blocks)
-        runtime.replay(self.tokenizer, self.wac)
+        if self.config.wan:
+            self._plan = runtime.replayed(self._denoise, self.denoiser.wan.blocks)
+        else:
+            self._plan = runtime.prepared("plan", self._denoise, self)
+            runtime.prepare(tokenizer=self.tokenizer, tokens=self.tokens)
+        runtime.prepare(wac=self.wac)
 
     def start_from_wan(self) -> None:
         """Take the pretrained weights of the transformer that `config.wan` names."""
@@ -165,7 +168,7 @@ def visual_state(around: Surroundings) -> Tensor:
     nearest = torch.minimum(around.ranges[:, 0], around.people[:, 0]).clamp(min=0.4)
     x, y = around.goal[:, None].unbind(-1)
     rings = torch.linspace(math.log(0.3), math.log(7.0), _RINGS, device=x.device)
-    gap = torch.hypot(x, y).clamp(min=0.3).log() - rings
+    gap = around.goal.norm(dim=-1, keepdim=True).clamp(min=0.3).log() - rings
     parts = [
         (0.5, F.adaptive_avg_pool1d(nearest**-2, _SECTORS)),
         (0.3, (14 * ((bearings(_SECTORS, x) - torch.atan2(y, x)).cos() - 1)).exp()),

@@ -96,10 +96,10 @@ def _columns(around: Surroundings) -> Tensor:
 
     own = bearings(DIRECTIONS, ranges).expand(len(ranges), -1)
     x, y = around.goal[:, None].unbind(-1)
-    off, distance = own - torch.atan2(y, x), torch.hypot(x, y)
+    off, distance = own - torch.atan2(y, x), around.goal.norm(dim=-1, keepdim=True)
     furthest = run.view(len(run), DIRECTIONS, -1).amax(-1)
     reach = torch.minimum(furthest, distance)
-    left = torch.hypot(reach * own.cos() - x, reach * own.sin() - y)
+    left = ((reach * own.cos() - x) ** 2 + (reach * own.sin() - y) ** 2).sqrt()
     towards = [
         own.cos(),
         own.sin(),
