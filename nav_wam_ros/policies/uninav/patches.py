@@ -41,7 +41,7 @@ class PatchEncoder:
         self._config = config
         self._dino, self._device = Dino(config.dino, config.dino_layers, runtime), runtime.device
         self._each_tick = runtime.prepared(
-            f"dino-tap{config.dino_tap}", self._layers, self._dino.model, int8=True
+            f"dino-tap{config.dino_tap}", self._layers, self._dino.model
         )
 
     def strip(self, strip: Strip, zoom: int = 1) -> Tensor:

@@ -1,6 +1,7 @@
 """Who the followed person is, by the recogniser, and where they therefore cannot be."""
 
 import numpy as np
+from torch import Tensor
 
 from nav_wam_ros.core.geometry import Array, wrap_angle
 from nav_wam_ros.core.projection import column_bearings
@@ -9,9 +10,12 @@ from nav_wam_ros.policies.unitrack.appearance import Expectation, Sight
 from nav_wam_ros.policies.unitrack.recogniser import sameness
 
 _BEARINGS = column_bearings(RAYS)
-_UNLIKE, _UNLIKE_AFTER_GAP, _ALIKE, _THE_SAME = -3.0, -1.0, 0.5, 2.5
-"""On the scale of `sameness`."""
-_LEAST_RATE = 0.03
+_ALIKE, _THE_SAME = 1.0, 3.0
+"""Of held-out portraits, 76% of a person's own reach the second, and 3% of those of someone who
+shares a colour with them."""
+_NEEDED = (0, 1, 3, 8), (-1.5, 0.0, 1.5, _THE_SAME)
+"""Ticks since the person was seen, and the `sameness` that it then takes to be taken for them."""
+_LEAST_RATE, _FIRST_SIGHTINGS = 0.03, 4
 _BARRED = -60.0
 
 
@@ -22,14 +26,22 @@ class Identity:
         self._traits, self._sightings = sight.looks_at(bearing, distance).traits, 1
 
     def fits(self, sight: Sight, bearing: float, distance: float) -> bool:
-        """Whether the person at that place is at least as likely to be this one as not."""
-        return float(sameness(sight.looks_at(bearing, distance).traits, self._traits)) >= 0
+        """Whether the person at that place is surely this one."""
+        return self._reaches(sight.looks_at(bearing, distance).traits, _THE_SAME)
 
     def update(self, sight: Sight, bearing: float, distance: float) -> None:
-        """Learn from a sighting."""
-        self._sightings += 1
+        """Learn from a sighting, unless it may be of someone else."""
         traits = sight.looks_at(bearing, distance).traits
-        self._traits = self._traits.lerp(traits, max(1 / self._sightings, _LEAST_RATE))
+        if self._sightings < _FIRST_SIGHTINGS or self._reaches(traits, _ALIKE):
+            self._sightings += 1
+            self._traits = self._traits.lerp(traits, max(1 / self._sightings, _LEAST_RATE))
+
+    def _reaches(self, traits: Tensor, needed: float) -> bool:
+        return float(sameness(traits, self._traits)) >= self._attainable(needed)
+
+    def _attainable(self, needed: float) -> float:
+        """`needed`, or less if the memory is too vague for any portrait to reach that."""
+        return min(needed, float(sameness(self._traits, self._traits)) / 2)
 
     def odds(self, sight: Sight, expected: Expectation | None, strangers: Array) -> Array:
         """What to add to the target head's logit of each ray.
@@ -41,8 +53,9 @@ class Identity:
         if (shown := (sight.presence > 0.1) | (sight.person.max(axis=0) > 0.35)).any():
             traits = sight.look(_BEARINGS[shown], distance[shown]).traits
             same[shown] = sameness(traits, self._traits).numpy()
-        unlike = same < (_UNLIKE if expected and not expected.unseen else _UNLIKE_AFTER_GAP)
-        doubted = np.any([np.roll(unlike, shift) for shift in range(-3, 4)], axis=0)
+        needed = float(np.interp(expected.unseen, *_NEEDED)) if expected else _THE_SAME
+        needed = self._attainable(needed)
+        doubted = np.any([np.roll(same < needed, shift) for shift in range(-3, 4)], axis=0)
         barred = np.zeros(RAYS, bool)
         if expected:
             doubted |= distance < 0.8 * expected.distance
@@ -57,4 +70,5 @@ class Identity:
             turn = wrap_angle(expected.bearing - expected.last) / 2
             off = np.abs(wrap_angle(_BEARINGS - expected.last - turn))
             barred |= off > abs(turn) + 3 * expected.stride
-        return np.where(barred | (doubted & (same < _ALIKE)), _BARRED, same.clip(-3, 3) / 2)
+        barred |= doubted & (same < max(needed, _ALIKE))
+        return np.where(barred, _BARRED, same.clip(-3, 3) / 2)
