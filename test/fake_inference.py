@@ -116,7 +116,7 @@ def family(model):
     return "uninav" if model.startswith(("guide", "uninav")) else "unitrack"
 
 
-def load(model, device, runtime):
+def load(model, device, runtime="auto"):
     """It waits while a file `hold-MODEL` is in the working folder."""
     while Path(f"hold-{model}").exists():
         time.sleep(0.05)

@@ -192,7 +192,7 @@ def _settings(module: nn.Module) -> list[object]:
     return [
         value
         for name, value in vars(module).items()
-        if name.endswith("config") or isinstance(value, int | float | str)
+        if name.endswith("config") or (name != "training" and isinstance(value, int | float | str))
     ]
 
 

@@ -40,7 +40,7 @@ def test_up_obeys_directions_and_refuses_what_it_cannot_obey(ros):
     for words, reason, text in (
         ("follow the man in the red top", Reason.INVALID_GOAL, "describes a person"),
         ("go forward", Reason.INVALID_GOAL, "must end at a landmark"),
-        ("go to the grand piano", Reason.LANDMARK_NOT_FOUND, "no grand piano is in view"),
+        ("go to the bed", Reason.LANDMARK_NOT_FOUND, "no bed is in view"),
     ):
         _, result = ros.result(ros.send_directions(words)[1])
         assert result.error_code == reason and text in result.error_msg

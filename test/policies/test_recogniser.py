@@ -10,12 +10,13 @@ from nav_wam_ros.core.geometry import wrap_angle
 from nav_wam_ros.core.projection import Projection, Strip, column_bearings
 from nav_wam_ros.policies.checkpoint import load_checkpoint
 from nav_wam_ros.policies.locate import locate_model
-from nav_wam_ros.policies.unitrack.colours import NAMES
 from nav_wam_ros.policies.unitrack.config import UniTrackConfig
 from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
 from nav_wam_ros.policies.unitrack.recogniser import COLUMNS, ROWS, portraits, sameness
+from nav_wam_ros.sim.lineup import PEOPLE
+from nav_wam_ros.training.recognising import _lineup
 
-RED, BLUE, YELLOW = (200, 30, 30), (40, 90, 185), (236, 200, 45)
+RED, BLUE = (200, 30, 30), (40, 90, 185)
 
 
 def someone(bearing, distance, height, top, bottom):
@@ -45,14 +46,12 @@ def test_what_shows_nothing_is_no_evidence():
 
 
 @torch.no_grad()
-def test_the_shipped_recogniser_needs_both_garments_to_fit():
+def test_the_shipped_recogniser_knows_people_again_in_a_new_line_up():
     folder = locate_model("unitrack-edge")
-    look = load_checkpoint(folder, UniTrackConfig, UniTrackNetwork).recogniser.at
-    first = look(*someone(0.0, 2.0, 1.0, RED, BLUE))
-    assert [NAMES[index] for index in first.colours[0].argmax(-1)] == ["red", "blue"]
-    outfits = (RED, BLUE), (RED, YELLOW), (YELLOW, BLUE), (BLUE, RED)
-    same, *others = (
-        float(sameness(first.traits, look(*someone(3.0, 3.5, 1.0, *worn)).traits))
-        for worn in outfits
-    )
-    assert same > 2 and max(others) < -1
+    recogniser = load_checkpoint(folder, UniTrackConfig, UniTrackNetwork).recogniser
+    torch.manual_seed(0)
+    (pictures,) = torch.tensor(np.array(_lineup(None, 9000)["portraits"])).float()
+    traits = recogniser(pictures.flatten(0, 1)).traits.unflatten(0, pictures.shape[:2])
+    known, new = traits.chunk(2, dim=1)
+    guesses = sameness(new[:, :, None], known.mean(1)).argmax(-1)
+    assert (guesses == torch.arange(PEOPLE)[:, None]).float().mean() > 0.7

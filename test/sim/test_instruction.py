@@ -1,6 +1,5 @@
 import math
 import re
-from itertools import chain
 
 import numpy as np
 import pytest
@@ -12,7 +11,8 @@ from nav_wam_ros.sim.directions import _PHRASES, NAMES, names, phrases
 from nav_wam_ros.sim.instruction import LENGTHS, SLACK, instruction_episode
 from nav_wam_ros.sim.landmarks import landmarks_of
 from nav_wam_ros.sim.routes import arc_lengths
-from nav_wam_ros.training.vocabulary import VERBS, train_names
+from nav_wam_ros.training.sentences import random_sentence
+from nav_wam_ros.training.vocabulary import train_names
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -33,9 +33,12 @@ def test_the_words_name_each_landmark_in_order_and_each_turn_leads_to_its_own(se
 def test_no_phrase_of_the_test_split_is_trained_on():
     for name in _PHRASES:
         assert not {*phrases(name, "train")} & {*phrases(name, "test")}
-    unseen = {phrase for name in _PHRASES for phrase in phrases(name, "test")}
-    for verb in chain(*VERBS.values()):
-        assert not any(re.match(rf"{verb}\b", phrase) for phrase in unseen), verb
+    rng = np.random.default_rng(0)
+    trained = "\n".join(random_sentence(rng).text for _ in range(3000))
+    for name in ("to", "through", "stop", "side", "around", "straight"):
+        for phrase in phrases(name, "test"):
+            start = phrase.partition("*")[0].replace("%", "left")
+            assert not re.search(rf"(^|[,.;] |and |then ){start}", trained, re.MULTILINE), phrase
     assert not any(names(kind, "test")[-1] in train_names(kind) for kind in NAMES)
 
 

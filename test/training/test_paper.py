@@ -212,9 +212,8 @@ def test_tuning_for_a_low_camera_renders_it_and_leaves_the_finder_alone(
         assert read_clip(file).task.camera_height == pytest.approx(0.25, abs=0.03)
     old, new = (load_file(folder / "model.safetensors") for folder in (base, tuned))
     same = {name for name in old if torch.equal(old[name], new[name]) and old[name].any()}
-    assert same == {
-        f"{a}.{b}" for a in ("scene.person", "garments.probe") for b in ("weight", "bias")
-    }
+    frozen = ("scene.person.", "garments.probe.", "recogniser.")
+    assert same == {name for name in old if name.startswith(frozen)}
 
 
 def test_two_processes_and_a_killed_one_end_as_one_with_twice_the_batch(
