@@ -47,7 +47,7 @@ def test_a_model_that_is_tuned_on_bags_drives_the_graph(ros, tmp_path, monkeypat
     changed = {name.split(".")[0] for name in old if not torch.equal(old[name], new[name])}
     assert changed == {"encoding", "action", "wac"}
 
-    words = ("source:=bags/a.mcap", f"instruction:={instruction}", "camera_height:=0.25")
+    words = ("source:=bags/b.bag", f"instruction:={instruction}", "camera_height:=0.25")
     ros.up("model:=tuned", *words, *PATIENT)
     commands, statuses = ros.listen(TwistStamped, "preview/cmd_vel"), ros.statuses()
     ros.next(statuses, lambda status: status.stop_code == Reason.SOURCE_ENDED)
