@@ -89,11 +89,9 @@ class Exported:
         self.graphs: dict[object, Graph] = {}
 
     def __call__(self, *arguments: Any) -> Any:
-        leaves = tree_flatten(arguments)[0]
+        leaves, free = tree_flatten(arguments)[0], self._free(arguments)
         key = tuple(
-            (one.shape[index < self._free(arguments) :], one.dtype)
-            if isinstance(one, Tensor)
-            else one
+            (one.shape[index < free :], one.dtype) if isinstance(one, Tensor) else one
             for index, one in enumerate(leaves)
         )
         if key not in self.graphs:

@@ -26,7 +26,7 @@ from nav_wam_ros.training.trainer import Trainer
 
 FAR_SHIFT = 0.5
 
-_VERSION, _GROUNDING_VERSION = 1, b"3"
+_VERSION, _GROUNDING_VERSION = 1, b"4"
 """Raise these when a change to the encoder or to grounding changes what is cached."""
 
 _SEARCH_EVERY = 6

@@ -7,6 +7,7 @@ import pytest
 
 pytest.importorskip("nav_wam_ros.action", reason="ROS 2 or the built package is absent")
 
+import numpy as np
 import torch
 from geometry_msgs.msg import TwistStamped
 from recordings import write_bag
@@ -47,7 +48,10 @@ def test_a_model_that_is_tuned_on_bags_drives_the_graph(ros, tmp_path, monkeypat
     changed = {name.split(".")[0] for name in old if not torch.equal(old[name], new[name])}
     assert changed == {"encoding", "action", "wac"}
 
-    words = ("source:=bags/b.bag", f"instruction:={instruction}", "camera_height:=0.25")
+    # The person is near and ahead, where standing is right. Beside it, every frame asks for a turn.
+    aside = [(time, np.roll(image, image.shape[1] // 4, axis=1)) for time, image in images]
+    write_bag(tmp_path / "aside.bag", aside, [(one.time, one.pose) for one in log])
+    words = ("source:=aside.bag", f"instruction:={instruction}", "camera_height:=0.25")
     ros.up("model:=tuned", *words, *PATIENT)
     commands, statuses = ros.listen(TwistStamped, "preview/cmd_vel"), ros.statuses()
     ros.next(statuses, lambda status: status.stop_code == Reason.SOURCE_ENDED)

@@ -35,11 +35,8 @@ def spot_people(people: Array, reach: float) -> list[tuple[float, float]]:
 
 
 class _Track(NamedTuple):
-    """Someone is a `stranger` once they have been seen well apart from the target."""
-
     place: Array
     velocity: Array
-    stranger: bool
 
 
 class Bystanders:
@@ -58,18 +55,17 @@ class Bystanders:
             place = compose(pose, distance * np.array([math.cos(bearing), math.sin(bearing), 0.0]))
             if target is not None and math.dist(place[:2], target[:2]) < 0.2 + 0.1 * distance:
                 continue
-            velocity, least, stranger = np.zeros(3), _SAME, False
-            for old, moved, known in before:
+            velocity, least = np.zeros(3), _SAME
+            for old, moved in before:
                 if (miss := math.dist(place[:2], (old + moved * TICK)[:2])) < least:
-                    velocity, least, stranger = (moved + (place - old) / TICK) / 2, miss, known
-            stranger |= target is not None and math.dist(place[:2], target[:2]) > _SAME
-            self._tracks.append(_Track(place, velocity, stranger))
+                    velocity, least = (moved + (place - old) / TICK) / 2, miss
+            self._tracks.append(_Track(place, velocity))
         self.nearest = min(
-            (math.dist(pose[:2], at[:2]) for at, *_ in self._tracks), default=math.inf
+            (math.dist(pose[:2], at[:2]) for at, _ in self._tracks), default=math.inf
         )
         walks = any(
             math.dist(pose[:2], at[:2]) < _NOTICED and math.hypot(*moves[:2]) > _WALKING
-            for at, moves, _ in self._tracks
+            for at, moves in self._tracks
         )
         self._wary = _WARY_TICKS if walks else max(self._wary - 1, 0)
         brushed = self._wary and self.nearest < _BRUSHING
@@ -85,15 +81,10 @@ class Bystanders:
         """Whether someone who has just been walking is within reach. Any motion may hit them."""
         return self._passing > 0
 
-    def strangers(self, pose: Array) -> Array:
-        """Where (N, 2) from `pose` those who are not the target should be on the next tick."""
-        soon = [one.place + one.velocity * TICK for one in self._tracks if one.stranger]
-        return relative(pose, np.reshape(soon, (-1, 3)))[:, :2]
-
     def context(self, pose: Array) -> Array:
         """The nearest ones' places and velocities, and how near they are and will come."""
         rows = np.zeros((MINDED, len(MIRROR) // MINDED))
-        for row, (place, velocity, _) in zip(rows, self._tracks, strict=False):
+        for row, (place, velocity) in zip(rows, self._tracks, strict=False):
             now, soon = relative(pose, np.array([place, place + velocity]))[:, :2]
             gaps = np.hypot(*np.linspace(now, soon, 6).T)
             nearness = 2 * np.exp((0.5 - np.array([gaps[0], gaps.min()]).clip(0.4)) / 0.6)

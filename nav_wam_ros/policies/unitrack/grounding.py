@@ -1,5 +1,6 @@
 """Keeps hold of the described person from frame to frame."""
 
+import cmath
 import math
 from dataclasses import replace
 
@@ -25,10 +26,9 @@ _STRIDE = 0.35
 
 
 def _is_screened(bearing: float, distance: float, strangers: Array) -> bool:
-    """Whether any of the `strangers` (N, 2) is nearer than `distance`, and almost in the way."""
-    cos, sin = math.cos(bearing), math.sin(bearing)
-    along, across = strangers @ (cos, sin), strangers @ (-sin, cos)
-    return bool(((along > 0) & (along < distance - 0.2) & (abs(across) < 0.65)).any())
+    """Whether any of the places of `strangers` is nearer than `distance`, and almost in the way."""
+    off = strangers * cmath.rect(1.0, -bearing)
+    return bool(((off.real > 0) & (off.real < distance - 0.2) & (abs(off.imag) < 0.65)).any())
 
 
 class Grounding:
@@ -48,10 +48,21 @@ class Grounding:
         if self._held is None:
             return self._search(strip, sight)
         (appearance, identity, last), reckoning = self._held, self._reckoning
+        identity.strangers.advance(reckoning.pose)
+        target = self._track(strip, sight, appearance, identity, last)
+        place = reckoning.target
+        identity.notice(
+            sight, place and Expectation(self._held[2].bearing, *place, reckoning.unseen)
+        )
+        return target
+
+    def _track(
+        self, strip: Strip, sight: Sight, appearance: Appearance, identity: Identity, last: Target
+    ) -> Target | None:
+        reckoning = self._reckoning
         place, patience = reckoning.target, self._network.config.patience
         expected = place and Expectation(last.bearing, *place, reckoning.unseen + self._slack)
-        strangers = reckoning.others.strangers(reckoning.pose)
-        odds = identity.odds(sight, expected, strangers)
+        odds = identity.odds(sight, expected)
         cues = appearance.cues(sight, expected)
         target = self._network.target.locate(cues, sight.log_distance, odds)
         if target.confidence >= (_SURE if place else _CERTAIN):
@@ -59,7 +70,7 @@ class Grounding:
                 # A misjudged leap away would send the robot at full speed into its person.
                 most = max(place[1], last.distance) + _STRIDE * (1 + reckoning.unseen + self._slack)
                 target = replace(target, distance=min(target.distance, most))
-            if place and _is_screened(target.bearing, place[1], strangers):
+            if place and _is_screened(target.bearing, place[1], identity.strangers.places):
                 # The scene head blurs the two distances, which would hand the track to the other.
                 least = 0.94 * min(place[1], last.distance)
                 target = replace(target, distance=max(target.distance, least))
