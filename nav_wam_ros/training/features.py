@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from nav_wam_ros.core.controller import Velocity
 from nav_wam_ros.core.files import cache_folder, read_json, replacing, write_json
 from nav_wam_ros.core.geometry import Array
+from nav_wam_ros.core.projection import Strip
 from nav_wam_ros.data.dataset import Clip
 from nav_wam_ros.policies.encoder import Encoder, EncoderConfig
 from nav_wam_ros.policies.runtime import Runtime
@@ -48,12 +49,14 @@ class FeatureCache:
 
     def file(self, clip: Clip) -> Path:
         """The file of the features of `clip`, which is encoded now if it was not before."""
+        return self._encoded(b"", clip, lambda strip: self._encoder(strip))
 
+    def _encoded(self, kind: bytes, clip: Clip, encoder: Callable[[Strip], Tensor]) -> Path:
         def encode() -> Array:
-            frames = [self._encoder(clip.strip(index)) for index in range(len(clip.frames))]
+            frames = [encoder(clip.strip(index)) for index in range(len(clip.frames))]
             return torch.stack(frames).half().cpu().numpy()
 
-        return cached("features", (self._recipe, *clip.frames), encode)
+        return cached("features", (kind, self._recipe, *clip.frames), encode)
 
     def encode(self, entries: Sequence[Entry], trainer: Trainer) -> dict[Entry, Path]:
         """The `file` of each of `entries`. The trainer's processes share the encoding."""
@@ -75,12 +78,7 @@ class FeatureCache:
 
     def far(self, clip: Clip) -> Tensor:
         """The features of `Encoder.far` for each frame, with the shift FAR_SHIFT."""
-
-        def encode() -> Array:
-            frames = [self._encoder.far(clip.strip(i), FAR_SHIFT) for i in range(len(clip.frames))]
-            return torch.stack(frames).half().cpu().numpy()
-
-        file = cached("features", (b"far", self._recipe, *clip.frames), encode)
+        file = self._encoded(b"far", clip, lambda strip: self._encoder.far(strip, FAR_SHIFT))
         return torch.from_numpy(np.load(file)).to(self._runtime.device).float()
 
     def text(self, words: str) -> Array:
