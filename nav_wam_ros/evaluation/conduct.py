@@ -5,7 +5,7 @@ from collections import deque
 
 import numpy as np
 
-from nav_wam_ros.core.geometry import compose
+from nav_wam_ros.core.geometry import Array, compose
 from nav_wam_ros.core.plan import TICK, Answer
 from nav_wam_ros.drawing.annotation import target_pose
 from nav_wam_ros.sim.simulation import Simulation
@@ -36,12 +36,12 @@ class Conduct:
         """Whether it has held someone else for the last WRONG_TICKS."""
         return self._wrong >= WRONG_TICKS
 
-    def update(self, sim: Simulation, answer: Answer) -> None:
-        """Judge the answer about the present tick."""
+    def update(self, sim: Simulation, answer: Answer, viewpoint: Array) -> None:
+        """Judge the answer about the present tick, whose target is as seen from `viewpoint`."""
         if answer.target is None:
             self._wrong = 0
         elif answer.target.confidence >= 0.5:
-            place = compose(sim.camera_pose, target_pose(answer.target))[:2]
+            place = compose(viewpoint, target_pose(answer.target))[:2]
             own, *others = (math.dist(place, (person.x, person.y)) for person in sim.people)
             wrong = own > 0.7 and min(others, default=math.inf) < own / 2
             self._wrong = self._wrong + 1 if wrong else 0

@@ -10,6 +10,8 @@ from typing import Literal, Protocol
 
 import numpy as np
 
+from nav_wam_ros.camera.settings import X4Settings
+from nav_wam_ros.camera.x4.heading import Heading
 from nav_wam_ros.core.controller import Velocity
 from nav_wam_ros.core.geometry import Array, relative
 from nav_wam_ros.core.plan import HORIZONS, Answer, AnyTask, Foreseer, Plan, Target, TickPolicy
@@ -43,26 +45,36 @@ def _chance(rate: float) -> float:
     return float(1 - np.interp(rate, 1 / (kept[:, None] ** np.arange(HORIZONS)).sum(1), kept))
 
 
-@dataclass(frozen=True)
+@dataclass
 class PolicyDriver:
-    """A policy, which gets pixels and the task and nothing else."""
+    """A policy, which gets pixels and the task and nothing else.
+
+    The views pass through the robot's `Heading`, as an X4's do. It is not told whether they lag.
+    """
 
     policy: GatedPolicy
     gate: GateMode
     instruction: str
     look: Callable[[Simulation], Strip]
     rng: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
+    _heading: Heading = field(init=False)
+    _correction: float = field(default=0.0, init=False)
 
     def start(self, task: AnyTask) -> None:
         """Forget the last episode."""
+        self._heading = Heading(X4Settings())
         self.policy.trust_chunks = self.gate not in ("wac", "always")
         self.policy.start(task)
 
     def answer(self, sim: Simulation, horizon: int, pending: Velocity) -> tuple[Answer, Strip]:
         """The answer for the present tick, and the image that it is about."""
-        strip = self.look(sim)
+        strip, self._correction = self._heading.steady(self.look(sim), sim.odometry, sim.time)
         drawn = isinstance(self.gate, float) and self.rng.random() < _chance(self.gate)
         return self.policy.tick(strip, 0 if drawn or self.gate == "always" else horizon), strip
+
+    def viewpoint(self, sim: Simulation) -> Array:
+        """The true pose from which the last answer's target was given."""
+        return sim.camera_pose + np.array([0.0, 0.0, self._correction])
 
     def foresight(self) -> Pixels | None:
         """The views expected along the newest plan, if the policy can picture them."""
@@ -88,6 +100,10 @@ class PrivilegedDriver:
             return Answer(None, target), None
         waypoints = self.plan(sim, pending)
         return Answer(Plan(waypoints, target, self._arrived(sim, waypoints)), target), None
+
+    def viewpoint(self, sim: Simulation) -> Array:
+        """The pose from which its targets are given."""
+        return sim.pose
 
     def _target(self, sim: Simulation) -> Target:
         person = sim.people[0]

@@ -120,7 +120,7 @@ class Trial:
                 self.answers += 1
                 self.plans += answer.plan is not None
                 if isinstance(sim.episode, FollowEpisode):
-                    self.conduct.update(sim, answer)
+                    self.conduct.update(sim, answer, self._driver.viewpoint(sim))
                 missed = answer.target is None and sim.velocity == STILL
                 self._misses = self._misses + 1 if missed else 0
             self._loop.hold(request, self._answer)

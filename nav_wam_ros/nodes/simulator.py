@@ -16,6 +16,8 @@ from nav_msgs.msg import Odometry
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CompressedImage, Image
 
+from nav_wam_ros.camera.settings import X4Settings
+from nav_wam_ros.camera.x4.heading import Heading
 from nav_wam_ros.core.controller import STILL, Velocity
 from nav_wam_ros.core.geometry import wrap_angle
 from nav_wam_ros.core.plan import TICK, PhotoTask
@@ -112,10 +114,13 @@ class SimulatorNode(GraphNode):
 
     def _restart(self) -> None:
         self._sim, self._score = Simulation(self._episode), FollowScore()
+        self._heading = Heading(X4Settings())
         self._look()
 
     def _look(self) -> None:
-        strip = self._camera.strip(self._sim.camera_pose, self._sim.people, PROJECTION)
+        sim = self._sim
+        strip = self._camera.strip(sim.camera_pose, sim.people, PROJECTION)
+        strip, _ = self._heading.steady(strip, sim.odometry, sim.time)
         self._capture.views = messages.views_message(strip)
 
     def _on_pace(self, pace: Pace) -> None:

@@ -11,7 +11,7 @@ from nav_wam_ros.camera.settings import X4Settings
 from nav_wam_ros.camera.viewfinder import Viewfinder
 from nav_wam_ros.camera.x4.events import CameraError, Event, Fault, Frame
 from nav_wam_ros.camera.x4.feed import Feed
-from nav_wam_ros.camera.x4.stabiliser import Stabiliser
+from nav_wam_ros.camera.x4.heading import Heading
 from nav_wam_ros.camera.x4.supervisor import X4
 from nav_wam_ros.msg import Capture
 from nav_wam_ros.nodes.diagnostics import ERROR, OK, PERIOD, WARN, Diagnosis
@@ -35,7 +35,7 @@ class X4Source:
         publish: Callable[[Capture], None],
     ) -> None:
         self._node, self._settings = node, node.settings(X4Settings)
-        self._feed, self._stabiliser = Feed(viewfinder), Stabiliser(self._settings)
+        self._feed, self._heading = Feed(viewfinder), Heading(self._settings)
         self._pack, self._publish = pack, publish
         self._said = ""
         self._last_frame: float | None = None
@@ -62,7 +62,7 @@ class X4Source:
         self._thread.join()
 
     def _on_odometry(self, odometry: Odometry) -> None:
-        self._stabiliser.add(float(read_pose(odometry.pose.pose)[2]), time.monotonic())
+        self._heading.add(read_pose(odometry.pose.pose), time.monotonic())
 
     def _on_events(self) -> None:
         while self._events:
@@ -78,7 +78,9 @@ class X4Source:
         # A frame that waited, in a stalled process, does not show the present.
         if time.monotonic() - frame.arrived > _SILENCE:
             return
-        if strip := self._feed.take(frame, self._stabiliser.lag(taken)):
+        if strip := self._feed.take(frame, self._heading.correction(taken)):
+            if self._feed.facts["mode"] != "sdk":
+                self._heading.see(strip, taken)
             capture, self._last_frame = self._pack(strip, frame.pixels), frame.arrived
             now = seconds(self._node.get_clock().now().to_msg())
             stamp = stamp_message(max(now - (time.monotonic() - taken), 0.0))
