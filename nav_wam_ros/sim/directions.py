@@ -94,8 +94,10 @@ def names(kind: str, split: Split) -> list[str]:
 
 @dataclass
 class Wording:
-    """A `text`, and the characters in it that name each leg's landmark."""
+    """A `text` in the words of `split`, and the characters that name each leg's landmark."""
 
+    rng: Rng
+    split: Split
     text: str = ""
     article: str = "the "
     spans: list[tuple[int, int]] = field(default_factory=list)
@@ -109,44 +111,45 @@ class Wording:
             self.spans.append((len(self.text), len(self.text) + len(name)))
             self.text += f"{name} {after}".rstrip() + rest
 
+    def phrase(self, name: str) -> str:
+        """One of the `phrases`."""
+        return pick(self.rng, phrases(name, self.split))
 
-def say_turn(rng: Rng, turn: Turn, split: Split, prefix: str = "") -> str:
-    """A command to turn or, with the `prefix` "at ", where something lies."""
-    name = "side" if turn in ("left", "right") else turn
-    return pick(rng, phrases(prefix + name, split)).replace("%", turn)
+    def turn(self, turn: Turn, prefix: str = "") -> str:
+        """A command to turn or, with the `prefix` "at ", where something lies."""
+        name = "side" if turn in ("left", "right") else turn
+        return self.phrase(prefix + name).replace("%", turn)
 
 
 def put_in_words(
-    rng: Rng,
+    wording: Wording,
     legs: Sequence[Leg],
     doorways: Sequence[bool],
-    split: Split,
     asides: Sequence[str] = (),
-    wording: Wording | None = None,
     filler: str = "",
 ) -> Wording:
     """Directions for `legs`, some of which lead through `doorways`. `asides` follow their names.
 
     They are added to `wording`. A `filler` is said before one of the landmarks.
     """
-    wording, told = wording or Wording(), False
+    rng, told = wording.rng, False
     filled = rng.integers(len(legs)) if filler and legs else None
     for index, (leg, doorway) in enumerate(zip(legs, doorways, strict=True)):
         after = asides[index] if asides else ""
         if index:
-            wording.add(pick(rng, phrases("and", split)))
+            wording.add(wording.phrase("and"))
         if leg.turn and not told and rng.random() < 0.3:
-            after = f"{after} {say_turn(rng, leg.turn, split, 'at ')}".strip()
+            after = f"{after} {wording.turn(leg.turn, 'at ')}".strip()
         elif leg.turn and not told:
-            wording.add(say_turn(rng, leg.turn, split) + pick(rng, phrases("and", split)))
+            wording.add(wording.turn(leg.turn) + wording.phrase("and"))
         if index == filled:
-            wording.add(filler + pick(rng, phrases("and", split)))
+            wording.add(filler + wording.phrase("and"))
         turn = legs[index + 1].turn if index + 1 < len(legs) else None
         if told := bool(turn and rng.random() < 0.3):
             assert turn
-            phrase = pick(rng, phrases("there", split)).replace("#", say_turn(rng, turn, split))
+            phrase = wording.phrase("there").replace("#", wording.turn(turn))
         else:
             verb = "through" if doorway else "to" if index + 1 < len(legs) else "stop"
-            phrase = pick(rng, phrases(verb, split))
+            phrase = wording.phrase(verb)
         wording.add(phrase, leg.landmark, after)
     return wording

@@ -7,7 +7,7 @@ import numpy as np
 
 from nav_wam_ros.core.geometry import Array, wrap_angle
 from nav_wam_ros.core.plan import TURNS, Leg, Turn
-from nav_wam_ros.sim.directions import names, put_in_words
+from nav_wam_ros.sim.directions import Wording, names, put_in_words
 from nav_wam_ros.sim.episode import CAMERA_HEIGHTS, Episode, draw_faults, episode_rng
 from nav_wam_ros.sim.floor import Point
 from nav_wam_ros.sim.landmarks import Landmark, landmarks_of
@@ -65,6 +65,7 @@ def instruction_episode(seed: int, split: Split, world: World | None = None) -> 
                 continue
             stages, way = route
             doorways = [stage.index >= len(world.boxes + world.rounds) for stage in stages]
+            words = put_in_words(Wording(rng, split), [one.leg for one in stages], doorways)
             return InstructionEpisode(
                 seed=seed,
                 split=split,
@@ -72,7 +73,7 @@ def instruction_episode(seed: int, split: Split, world: World | None = None) -> 
                 start=start,
                 camera_height=camera_height,
                 duration=_DURATION,
-                instruction=put_in_words(rng, [one.leg for one in stages], doorways, split).text,
+                instruction=words.text,
                 stages=stages,
                 way=way,
                 **draw_faults(rng, seed),

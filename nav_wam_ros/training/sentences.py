@@ -1,16 +1,13 @@
 """Random instructions, with what the reader is to make of each word."""
 
-import re
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from nav_wam_ros.core.plan import TURNS, Leg, Turn
 from nav_wam_ros.policies.unitrack import reader
-from nav_wam_ros.sim.directions import NAMES, Wording, phrases, put_in_words, say_turn
+from nav_wam_ros.sim.directions import NAMES, Wording, phrases, put_in_words
 from nav_wam_ros.sim.render.paint import Rng, pick
 from nav_wam_ros.training import vocabulary as words
-
-_VERB = re.compile(rf"\b({'|'.join(words.VERBS)})\b(?!\.| there|$)")
+from nav_wam_ros.training.phrasing import compose_phrase
 
 
 class Sentence(NamedTuple):
@@ -22,16 +19,13 @@ class Sentence(NamedTuple):
     last_turn: Turn | None = None
 
 
-@dataclass(kw_only=True)
 class _Varied(Wording):
-    """Often says another verb for a usual one."""
+    """Often says a phrase of the wider grammar, but never one of the test split's."""
 
-    rng: Rng
-
-    def add(self, phrase: str, name: str = "", after: str = "") -> None:
-        if self.rng.random() < 0.4:
-            phrase = _VERB.sub(lambda verb: pick(self.rng, words.VERBS[verb[0]]), phrase, 1)
-        super().add(phrase, name, after)
+    def phrase(self, name: str) -> str:
+        composed = compose_phrase(self.rng, name)
+        held_out = any(one.strip() in composed for one in phrases(name, "test"))
+        return super().phrase(name) if held_out or self.rng.random() < 0.4 else composed
 
 
 def random_sentence(rng: Rng) -> Sentence:
@@ -80,11 +74,11 @@ def _person(rng: Rng) -> str:
 
 
 def _directions(rng: Rng) -> Sentence:
-    article = pick(rng, [*["the "] * 12, "that ", "a ", ""])
-    wording, found = _Varied(_opening(rng), article, rng=rng), []
+    article = pick(rng, [*["the "] * 24, "that ", "a ", "a ", ""])
+    wording, found = _Varied(rng, "train", _opening(rng), article), []
 
     def join() -> None:
-        wording.add(pick(rng, phrases("and", "train")))
+        wording.add(wording.phrase("and"))
 
     if rng.random() < 0.1:
         wording.add(_filled(rng, pick(rng, words.FILLERS)))
@@ -92,7 +86,7 @@ def _directions(rng: Rng) -> Sentence:
     if rng.random() < 0.06:
         turn = _turn(rng) if rng.random() < 0.3 else None
         if turn:
-            wording.add(say_turn(rng, turn, "train") + " and ")
+            wording.add(wording.turn(turn) + " and ")
         wording.add(pick(rng, words.WAYS_OUT), pick(rng, ["room", "room", "office"]))
         found.append((reader.WAY_OUT, turn, False))
         join()
@@ -103,26 +97,26 @@ def _directions(rng: Rng) -> Sentence:
     reordered = count == 1 and rng.random() < 0.25
     before, _, after = pick(rng, words.LATER).partition("$") if reordered else ("", "", "")
     wording.add(before)
-    put_in_words(rng, legs, doorways, "train", asides, wording, _filler(rng))
+    put_in_words(wording, legs, doorways, asides, _filler(rng))
     found += [(reader.BEGINS, leg.turn, False) for leg in legs]
     if reordered:
         wording.add(after, _noun(rng))
         found.append((reader.BEGINS, None, True))
     elif rng.random() < (0.15 if count else 0.5):
         turn, towards = _turn(rng), pick(rng, ["to", "to", "towards", "toward", "to reach", "into"])
-        wording.add(pick(rng, phrases("and", "train")) * bool(count))
-        wording.add(f"{say_turn(rng, turn, 'train')} {towards} *", _noun(rng))
+        wording.add(wording.phrase("and") * bool(count))
+        wording.add(f"{wording.turn(turn)} {towards} *", _noun(rng))
         found.append((reader.BEGINS, turn, False))
         count += 1
 
     kind, last = reader.ROUTE, _turn(rng) if not count or rng.random() < 0.14 else None
     if last and count and rng.random() < 0.4:
         join()
-        phrase = pick(rng, phrases("there", "train"))
-        wording.add(phrase.replace("#", say_turn(rng, last, "train")), _noun(rng))
+        phrase = wording.phrase("there")
+        wording.add(phrase.replace("#", wording.turn(last)), _noun(rng))
         found.append((reader.BEGINS, None, False))
     elif last:
-        wording.add(pick(rng, phrases("and", "train")) * bool(count) + say_turn(rng, last, "train"))
+        wording.add(wording.phrase("and") * bool(count) + wording.turn(last))
     if last == "straight":
         kind = reader.ENDLESS
     elif rng.random() < (0.35 if last else 0.03):

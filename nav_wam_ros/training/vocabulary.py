@@ -46,7 +46,7 @@ FILLERS = _listed(
     "|avoid the *|do not touch the *|watch out for the *|mind the *|cross the yard|carry on"
 )
 
-_MOVING = _listed(
+MOVING = _listed(
     "stroll|amble|march|trundle|cruise|hurry|dash|inch|edge|nose|coast|zip|push|plough|creep|crawl"
     "|glide|scoot|shuffle|trek|hike|motor|race|rush|speed|nip|pop|cut|cross|forge|venture|journey"
     "|trot|jog|sail|float|ease|track|plod|power|barrel|beeline|thread|weave|work your way"
@@ -54,23 +54,16 @@ _MOVING = _listed(
     "|keep moving|go right on|strike out|take a walk|have a stroll|take a trip|pick a path"
 )
 
-_TURNING = _listed(
-    "fork|branch|angle|hook|cut|peel off|tack|pivot|bank|curve|bend|swerve|swivel|twist|point"
+TURNING = _listed(
+    "fork|branch|angle|hook|cut|peel|tack|pivot|bank|curve|bend|swerve|swivel|twist|point"
     "|lean|corner|break|dart|drift|shift|loop|circle|arc|round|jog|pull|aim|slant|double|flip"
 )
 
-_HALTING = _listed(
+HALTING = _listed(
     "dock|land|pause|park|park up|pull in|pull over|draw up|brake|freeze|settle|sit|linger|idle"
     "|hold|hold still|stand by|end up|wind up|station yourself|take a break|have a rest|arrive"
     "|call it a day|make a stop|come to a standstill|take up position|the route is over|meet me"
 )
-
-VERBS = {
-    **dict.fromkeys(("go", "walk", "drive", "head", "move", "continue", "keep going"), _MOVING),
-    "turn": _TURNING,
-    **dict.fromkeys(("stop", "wait", "stay"), _HALTING),
-}
-"""What else may be said for the simulator's verbs. Many are nouns too, but name no landmark."""
 
 _SYNONYMS = {
     "doorway": "archway|door opening|entryway|portal|front door|side door|wide doorway|doors",

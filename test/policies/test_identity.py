@@ -30,7 +30,7 @@ def ray(bearing):
     return np.abs(wrap_angle(BEARINGS - np.asarray(bearing)[..., None])).argmin(-1)
 
 
-def sight_of(*people):
+def sight_of(*people, shown_rows=40):
     """Each is (bearing, distance, traits)."""
     presence, distances, worn = np.zeros(RAYS), np.full(RAYS, 5.0), torch.zeros(RAYS, 2, 16)
     for bearing, distance, own in people:
@@ -40,7 +40,8 @@ def sight_of(*people):
     def look(bearings, _):
         return Looks(worn[ray(bearings)], torch.zeros(len(bearings), 2, 1))
 
-    return Sight(None, presence[None], None, None, presence, np.log(distances), None, None, look)
+    cells = presence * (np.arange(40) < shown_rows)[:, None]
+    return Sight(None, cells, None, None, presence, np.log(distances), None, None, look, 40.0, 1.0)
 
 
 def after_seeing(*others):
@@ -74,6 +75,19 @@ def test_a_person_who_looks_different_for_a_moment_does_not_become_a_stranger():
         identity.notice(sight_of((0.0, 2.0, turned)), Expectation(0.0, 0.0, 2.0, unseen))
         identity.strangers.advance(np.zeros(3))
     assert not len(identity.strangers.places)
+
+
+def test_the_memory_of_someone_half_hidden_gives_way_to_the_first_whole_view():
+    behind_a_sofa = sight_of((0.0, 2.0, traits(0.4, -1.5)), shown_rows=16)
+    identity, whole = Identity(behind_a_sofa, 0.0, 2.0), sight_of((0.0, 2.0, OWN))
+    assert not identity.is_whole and not len(identity.unknown_people(behind_a_sofa))
+    assert not identity.fits(whole, 0.0, 2.0)
+    assert identity.unknown_people(whole) == pytest.approx([0.0], abs=0.03)
+    identity.update(whole, 0.0, 2.0)
+    assert identity.is_whole and identity.fits(whole, 0.0, 2.0)
+
+    beside = sight_of((0.5, 2.0, LOOKALIKE))
+    assert not len(after_seeing((0.5, 2.0, LOOKALIKE)).unknown_people(beside))
 
 
 def test_seeing_only_the_legs_for_long_does_not_wear_away_the_top():

@@ -10,6 +10,7 @@ from nav_wam_ros.policies.locate import locate_model
 from nav_wam_ros.policies.runtime import Runtime
 from nav_wam_ros.policies.unitrack.config import UniTrackConfig
 from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
+from nav_wam_ros.sim.instruction import instruction_episode
 
 
 @pytest.fixture(scope="module")
@@ -38,6 +39,11 @@ def read():
 )
 def test_directions_become_legs(read, words, legs):
     assert " ".join(f"{name}:{turn or ''}" for name, turn in read(words)) == legs
+
+
+def test_the_demos_own_directions_are_read_as_they_are_meant(read):
+    episode = instruction_episode(0, "test")
+    assert read(episode.instruction) == [stage.leg for stage in episode.stages]
 
 
 @pytest.mark.parametrize(

@@ -39,6 +39,8 @@ def test_no_phrase_of_the_test_split_is_trained_on():
         for phrase in phrases(name, "test"):
             start = phrase.partition("*")[0].replace("%", "left")
             assert not re.search(rf"(^|[,.;] |and |then ){start}", trained, re.MULTILINE), phrase
+    for name in ("at side", "at around", "at straight", "and"):
+        assert not any(one.replace("%", "left") in trained for one in phrases(name, "test"))
     assert not any(names(kind, "test")[-1] in train_names(kind) for kind in NAMES)
 
 

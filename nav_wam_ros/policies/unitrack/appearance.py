@@ -32,6 +32,7 @@ _LONGEST_GAP = 6
 """Ticks. After so many, the person may have walked anywhere near."""
 _FIRST_SHARE, _RATE = 0.3, 0.35
 _LASTING_RATE = 0.04
+_PLAIN = 3.5
 _ASIDE = np.array([-0.07, 0.0, 0.07])
 
 
@@ -56,7 +57,7 @@ class Sight:
     """One frame: unit `features` per patch, `person` per cell, `colours` per quarter cell.
 
     `garments` has two probabilities per cell, and `clothes` are those on each ray. `look` gives the
-    looks of people at any bearings and distances.
+    looks of people at any bearings and distances. The cells begin `top` degrees above the horizon.
     """
 
     features: Array
@@ -68,12 +69,15 @@ class Sight:
     garments: Array
     clothes: Clothes
     look: Callable[[Array, Array], Looks]
+    top: float
+    camera_height: float
 
     @classmethod
     def of(
         cls,
         strip: Strip,
         top: float,
+        camera_height: float,
         features: Tensor,
         scene: Scene,
         garments: Tensor,
@@ -108,12 +112,22 @@ class Sight:
             worn,
             Clothes(sums),
             look,
+            top,
+            camera_height,
         )
 
     def looks_at(self, bearing: float, distance: float) -> Looks:
         """Those of one person, as the mean of a few portraits."""
         looks = self.look(bearing + np.arctan(_ASIDE / distance), np.full(len(_ASIDE), distance))
         return Looks(looks.traits.mean(0), looks.colours.mean(0))
+
+    def shows_whole(self, bearing: float, distance: float) -> bool:
+        """Whether the person at that place is near, and in view from shins to shoulders."""
+        elevations = np.radians(self.top - (np.arange(len(self.person)) + 0.5) * 360 / RAYS)
+        heights = self.camera_height + distance * np.tan(elevations)
+        rays = np.abs(wrap_angle(_BEARINGS - bearing)) < math.atan(0.25 / distance) + 0.025
+        shown = self.person[(heights > 0.2) & (heights < 1.5)][:, rays].max(axis=1) > 0.5
+        return distance < _PLAIN and bool(shown.sum() > 0.8 * len(shown))
 
     def distance_of(self, mask: Array) -> float:
         """Metres to the person in `mask`, which has a whole number of columns for each ray."""

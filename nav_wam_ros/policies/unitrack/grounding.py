@@ -4,7 +4,9 @@ import cmath
 import math
 from dataclasses import replace
 
-from nav_wam_ros.core.geometry import Array
+import numpy as np
+
+from nav_wam_ros.core.geometry import Array, wrap_angle
 from nav_wam_ros.core.plan import Doubt, Target
 from nav_wam_ros.core.projection import Strip
 from nav_wam_ros.policies.unitrack.appearance import Appearance, Expectation, Sight
@@ -20,7 +22,7 @@ _SEARCH_TICKS = 4
 """A search is slow, so the next frame may show the person this many ticks' walk away."""
 _SEARCH_EVERY = 5
 """Ticks between searches by the words for someone who is lost."""
-_LEAST_PRESENCE = 0.3
+_LEAST_PRESENCE, _SAME_BEARING = 0.3, 0.15
 _STRIDE = 0.35
 """Metres that someone can walk in a tick."""
 
@@ -34,13 +36,15 @@ def _is_screened(bearing: float, distance: float, strangers: Array) -> bool:
 class Grounding:
     """Searches by the words until it has the person, and then tracks them by their looks.
 
-    It never takes up anyone who looks different. `doubt` says if two people fit the words equally.
+    Once it has seen them whole, it never takes up anyone who looks different. `doubt` says if two
+    people fit the words equally.
     """
 
     def __init__(self, network: UniTrackNetwork, finder: Finder, reckoning: Reckoning) -> None:
         self._network, self._finder, self._reckoning = network, finder, reckoning
         self._held: tuple[Appearance, Identity, Target] | None = None
-        self._searches = self._slack = self._waited = 0
+        self._searches = self._slack = self._waited = self._rechecks = 0
+        self._first_score = 0.0
         self.doubt: Doubt | None = None
 
     def look(self, strip: Strip, sight: Sight) -> Target | None:
@@ -78,6 +82,8 @@ class Grounding:
                 appearance.update(sight, target.bearing, target.distance)
                 identity.update(sight, target.bearing, target.distance)
             return self._hold(appearance, identity, target, 0)
+        if again := self._recheck(strip, sight, identity):
+            return again
         if place is None:
             self._waited += 1
             return None if self._waited % _SEARCH_EVERY else self._search(strip, sight)
@@ -98,10 +104,29 @@ class Grounding:
         self._held, self._slack, self._waited = (appearance, identity, target), slack, 0
         return target
 
+    def _recheck(self, strip: Strip, sight: Sight, identity: Identity) -> Target | None:
+        """Someone who was picked half hidden is known again by the words, if they fit as well."""
+        if identity.is_whole or self._finder.nearest:
+            return None
+        unknown = identity.unknown_people(sight)
+        self._rechecks += bool(len(unknown))
+        if not len(unknown) or self._rechecks % _SEARCH_EVERY != 1:
+            return None
+        best = self._choose(
+            [one for one in self._find(strip, sight) if one.score >= self._first_score]
+        )
+        if best is None or np.abs(wrap_angle(unknown - best.figure.bearing)).min() > _SAME_BEARING:
+            return None
+        self._reckoning.forget()
+        return self._take(sight, best, None, _SURE)
+
+    def _find(self, strip: Strip, sight: Sight) -> list[Candidate]:
+        self._searches += 1
+        return self._finder.find(strip, sight, self._searches - 1)
+
     def _search(self, strip: Strip, sight: Sight) -> Target | None:
         threshold = self._network.config.match_threshold
-        found = self._finder.find(strip, sight, self._searches)
-        self._searches += 1
+        found = self._find(strip, sight)
         identity = self._held[1] if self._held else None
         if identity:
             found = [one for one in found if identity.fits(sight, one.figure.bearing, one.distance)]
@@ -114,8 +139,17 @@ class Grounding:
             margin = best.score - threshold if best else 0.0
         if best is None:
             return None
-        target = Target(best.figure.bearing, best.distance, 1 / (1 + math.exp(-50 * margin)))
-        identity = identity or Identity(sight, target.bearing, target.distance)
+        return self._take(sight, best, identity, 1 / (1 + math.exp(-50 * margin)))
+
+    def _take(
+        self, sight: Sight, best: Candidate, identity: Identity | None, confidence: float
+    ) -> Target:
+        target = Target(best.figure.bearing, best.distance, confidence)
+        if identity is None:
+            identity, self._first_score = (
+                Identity(sight, target.bearing, target.distance),
+                best.score,
+            )
         return self._hold(Appearance(sight, best.figure.mask), identity, target, _SEARCH_TICKS)
 
     def _choose(self, fitting: list[Candidate]) -> Candidate | None:

@@ -43,6 +43,8 @@ class Identity:
     def __init__(self, sight: Sight, bearing: float, distance: float) -> None:
         self._traits, self._sightings = sight.looks_at(bearing, distance).traits, 1
         self.strangers = Strangers()
+        self.is_whole = sight.shows_whole(bearing, distance)
+        """Until the person has been seen whole, the memory may be of whatever hid them."""
 
     def fits(self, sight: Sight, bearing: float, distance: float) -> bool:
         """Whether the person at that place is surely this one."""
@@ -50,10 +52,22 @@ class Identity:
         place = np.array([cmath.rect(distance, bearing)])
         return self._is_same(traits) and bool(self._lead(place, traits[None], None)[0] >= 0)
 
+    def unknown_people(self, sight: Sight) -> Array:
+        """The bearings of those who are wholly in view, and are not known strangers."""
+        people = np.reshape([at for at in _spot(sight, _REACH) if sight.shows_whole(*at)], (-1, 2))
+        if not len(people):
+            return np.zeros(0)
+        bearings, distances = people.T
+        traits = sight.look(bearings, distances).traits
+        claims = self.strangers.claims(distances * np.exp(1j * bearings), traits)
+        return np.asarray(bearings[claims.max(axis=0, initial=0.0) <= 0])
+
     def update(self, sight: Sight, bearing: float, distance: float) -> None:
         """Learn from a sighting, unless it may be of someone else."""
         traits = sight.looks_at(bearing, distance).traits
-        if self._sightings < _FIRST_SIGHTINGS or self._is_same(traits):
+        if not self.is_whole and sight.shows_whole(bearing, distance):
+            self.is_whole, self._sightings, self._traits = True, 1, traits
+        elif self._sightings < _FIRST_SIGHTINGS or self._is_same(traits):
             self._sightings += 1
             # Of someone near, only the legs may show. That must not wear away the rest.
             shown = (traits[1] / self._traits[1].clamp(min=1e-6)).clamp(max=1.0)
@@ -66,7 +80,7 @@ class Identity:
             return
         places, traits = distances * np.exp(1j * bearings), sight.look(bearings, distances).traits
         claims = self._claim(places, traits, expected)
-        others = claims < _SOMEONE_ELSE
+        others = (claims < _SOMEONE_ELSE) & self.is_whole
         if expected and not expected.unseen:
             aside = np.abs(wrap_angle(bearings - expected.bearing))
             others |= aside * distances.clip(max=expected.distance) > _BODY

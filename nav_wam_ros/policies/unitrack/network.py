@@ -53,7 +53,7 @@ class UniTrackNetwork(nn.Module):
         """What finding a person needs of one frame, whose `scene` is a batch of one."""
         garments = self.garments(features[None])[0]
         look = partial(self.recogniser.at, strip, camera_height=camera_height)
-        return Sight.of(strip, self.config.top, features, scene, garments, look)
+        return Sight.of(strip, self.config.top, camera_height, features, scene, garments, look)
 
     def survey(self, strip: Strip, features: Tensor, scene: Scene, camera_height: float) -> Survey:
         """The same for finding a landmark."""

@@ -20,7 +20,7 @@ OUTSIDE, BEGINS, GOES_ON, WAY_OUT = range(4)
 """What a word is to a landmark's name. The last is the "room" of "leave the room"."""
 TURN_CLASSES: tuple[Turn | None, ...] = (None, *TURNS)
 
-_WORD = re.compile(r"\w[\w'-]*|[^\w\s]")
+_WORD = re.compile(r"\w[\w']*|[^\w\s]")
 _COUNTING = re.compile(r"\bthe (second|third|fourth|fifth|last|2nd|3rd|\dth) \w+")
 _LEAD = "Robot, "
 """The first state of a language model is unlike all others, so no word is put there."""
