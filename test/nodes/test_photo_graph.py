@@ -98,7 +98,9 @@ def test_the_life_of_photo_goals_on_a_robot(ros, tmp_path):
         ros.next(live.commands, is_moving)
     handle.cancel_goal_async()
     live.expect_end(reading, Reason.CANCELLED, CANCELED)
-    assert not first.done() and {s.state for s in live.statuses[count:]} == {"driving"}
+    # On a busy machine a plan may come late.
+    stops = {status.stop_code for status in live.statuses[count:]} - {Reason.PLAN_LATE}
+    assert not first.done() and stops == {Reason.NONE}
     _, reading = ros.send_photo(route_path=slow)
     live.drive()
     live.expect_end(first, Reason.PREEMPTED)

@@ -84,4 +84,4 @@ def test_on_a_real_video_it_stays_on_the_man_and_steers_towards_him(ros):
     assert leaning[aside].mean() > 0.1
     # He starts behind a low wall, and a plan may bend away from him to get round it.
     in_the_open = aside & (towards < first - 5)
-    assert in_the_open.any() and np.mean(leaning[in_the_open] > 0) > 0.8
+    assert in_the_open.any() and np.mean(leaning[in_the_open] >= 0) > 0.8

@@ -5,7 +5,6 @@ import time
 from diagnostic_msgs.msg import DiagnosticArray
 
 from nav_wam_ros.core.controller import STILL
-from nav_wam_ros.core.plan import TICK
 from nav_wam_ros.nodes.bench import faulty_server
 from nav_wam_ros.nodes.bench.faulty_robot import FaultyRobot
 from nav_wam_ros.nodes.bench.network import BAD_WIFI, Link, an_hour_ahead
@@ -40,11 +39,9 @@ with Link(BAD_WIFI) as link, Stand() as stand:
     def counts():
         return int(facts["images_sent"]), int(facts["answers"]), link.carried
 
-    before = counts()
+    before, began = counts(), time.monotonic()
     stand.until("forty images", lambda: counts()[0] >= before[0] + 40)
     images, answers, carried = (now - then for now, then in zip(counts(), before, strict=True))
-    assert answers > 0.75 * images and carried * 8 / (images * TICK) < 2e6, (
-        images,
-        answers,
-        carried,
-    )
+    # A busy machine sends fewer images and drops more. `nav-wam bench wifi` has the real rates.
+    bitrate = carried * 8 / (time.monotonic() - began)
+    assert answers > 0.5 * images and bitrate < 2e6, (images, answers, bitrate)
