@@ -74,7 +74,7 @@ class PolicyDriver:
 
     def viewpoint(self, sim: Simulation) -> Array:
         """The true pose from which the last answer's target was given."""
-        return sim.camera_pose + np.array([0.0, 0.0, self._correction])
+        return np.add(sim.camera_pose, (0.0, 0.0, self._correction))
 
     def foresight(self) -> Pixels | None:
         """The views expected along the newest plan, if the policy can picture them."""

@@ -35,7 +35,7 @@ def _spectrum(strip: Strip) -> Array:
     """Of each row of the brightness near the horizon."""
     near = np.abs(strip.projection.row_slopes()) < _SLOPE
     grey = shrink(strip.pixels[near], _COLUMNS, _ROWS).mean(axis=-1)
-    return np.fft.rfft(np.log(grey + 10))
+    return np.asarray(np.fft.rfft(np.log(grey + 10)))
 
 
 def _turn(before: Array, after: Array, about: float) -> float:
