@@ -68,6 +68,13 @@ def test_a_lookalike_who_was_seen_beside_the_person_is_not_taken_for_them(expect
     assert warned.odds(both, expected)[ray(-0.3)] > 0 and warned.fits(both, -0.3, 2.2)
 
 
+def test_a_lookalike_who_is_in_view_does_not_also_claim_the_person_beside_them():
+    twin = (0.25, 2.0, traits(0.5, 1.2))
+    identity, both = after_seeing(twin), sight_of((0.0, 2.0, traits(0.5, 1.2)), twin)
+    odds = identity.odds(both, Expectation(-0.2, -0.2, 2.0, 1))
+    assert odds[ray(-0.03)] > 0 > odds[ray(0.25)]
+
+
 def test_a_person_who_looks_different_for_a_moment_does_not_become_a_stranger():
     identity, turned = after_seeing(), traits(-1.5, 1.0)
     assert sameness(turned, OWN) < -5

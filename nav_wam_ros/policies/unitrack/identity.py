@@ -25,7 +25,9 @@ _SOMEONE_ELSE = -8.0
 """With a weaker claim of the person's, it is a stranger. Looks alone change too much in a turn."""
 _ANYWHERE = -5.0
 """The `nearness` of someone who is lost, or has never been seen."""
-_NEAR, _REACH, _BODY = 3.0, 8.0, 0.45
+_PLAIN = 3.0
+"""A claim that leaves little doubt."""
+_NEAR, _REACH, _BODY, _SHOULDERS = 3.0, 8.0, 0.45, 0.3
 
 
 def _spot(sight: Sight, reach: float) -> Array:
@@ -130,7 +132,13 @@ class Identity:
 
     def _lead(self, places: Array, traits: Tensor, expected: Expectation | None) -> Array:
         """The log odds that those with `traits` at `places` are the person, and nobody else."""
-        rivals = np.logaddexp.reduce(self.strangers.claims(places, traits), initial=_ANYWHERE)
+        claims = self.strangers.claims(places, traits)
+        if claims.size:
+            # A stranger who is plainly somewhere else in this frame is not here as well.
+            best = places[claims.argmax(axis=1), None]
+            plain = claims.max(axis=1, keepdims=True) > _PLAIN
+            claims[plain & (np.abs(np.angle(places / best)) * np.abs(best) > _SHOULDERS)] = -np.inf
+        rivals = np.logaddexp.reduce(claims, initial=_ANYWHERE)
         return np.asarray(self._claim(places, traits, expected) - rivals)
 
     def _is_same(self, traits: Tensor) -> bool:
