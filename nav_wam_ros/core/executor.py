@@ -154,21 +154,24 @@ class Executor:
 
     def supervise(self, now: float) -> Command:
         """The last command, less what is no longer safe. Call it often, between commands."""
-        return self._decide(now, steer=False)
+        return self._decide(now, None)
 
-    def command(self, now: float) -> Command:
-        """The command for the next 1 / `command_rate` seconds."""
-        return self._decide(now, steer=True)
+    def command(self, now: float, since: float = math.inf) -> Command:
+        """The command for the next 1 / `command_rate` seconds.
 
-    def _decide(self, now: float, steer: bool) -> Command:
-        """Every command is made here."""
+        One that comes early, only so many seconds `since` the last, may differ less from it.
+        """
+        return self._decide(now, since)
+
+    def _decide(self, now: float, since: float | None) -> Command:
+        """Every command is made here. Without `since` it does not steer."""
         goal, reason = self.goal, Reason.NONE
         if goal:
             held, reason = self._velocity, self._reason(goal, now)
             if reason:
                 self._velocity = STILL
             else:
-                reason = self._move(goal, now, steer)
+                reason = self._move(goal, now, since)
             self._end_if_over(goal, reason, held, now)
         if self.goal is None:
             pressed = self.inputs.emergency_stop
@@ -183,12 +186,14 @@ class Executor:
         released = not self.inputs.is_held(now, self.settings.sensor_timeout)
         return Reason.DEADMAN_RELEASED if released and safety.is_well(reason) else reason
 
-    def _move(self, goal: Goal, now: float, steer: bool) -> Reason:
+    def _move(self, goal: Goal, now: float, since: float | None) -> Reason:
         """Set the velocity to what the scan allows, and say if that is a stop."""
         chunk, pose, wanted = goal.gate.chunk, self.inputs.odometry.latest, self._velocity
-        if steer and chunk:
+        if since is not None and chunk:
             limits, period = self.settings.limits(goal.gate.task), 1 / self.settings.command_rate
             wanted = track(chunk.path, now - chunk.stamp, pose, wanted, limits, period)
+            if since < period:
+                wanted = limits.approach(self._velocity, wanted, since)
             goal.blocked = False
         self._velocity = wanted
         if len(self.inputs.obstacles):

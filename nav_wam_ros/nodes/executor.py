@@ -33,6 +33,10 @@ _LOCK_STEP_PATIENCE = 60.0
 
 _BASE_CHECK_PERIOD = 0.5
 
+_ANSWER_SLACK = 0.15
+"""Each answer is acted on at once. The next command then waits this share of its period longer, so
+that it seldom goes out just before the next answer."""
+
 _DESERTED = "there is nobody in this simulated scene: start the graph with scene:=single or crowd"
 
 
@@ -54,7 +58,8 @@ class RealTimeDriver(Driver):
             Scanner(node, self.core.inputs, self.robot.base_frame, self.now, self.settle)
         if source.live and not self.robot.preview:
             node.every(_BASE_CHECK_PERIOD, self._check_base)
-        node.every(1 / self.core.settings.command_rate, self._drive)
+        self._period, self._driven = 1 / self.core.settings.command_rate, -math.inf
+        self._timer = node.every(self._period, self._drive)
 
     def now(self) -> float:
         # Unlike the monotonic clock, this one runs on while the computer is suspended.
@@ -78,6 +83,8 @@ class RealTimeDriver(Driver):
 
     def take_answer(self, request: Request, answer: Answer, basis: int) -> None:
         self.core.on_answer(request, answer, self.now(), basis)
+        if self.core.goal and self.core.goal.gate.answered is request:
+            self._drive(_ANSWER_SLACK)
 
     def take_status(self) -> None:
         self.core.on_inference(self.policy.ready and self.policy.reachable)
@@ -105,8 +112,11 @@ class RealTimeDriver(Driver):
             self.node.get_logger().error(f"on {self.base.topic}, {Reason.WRONG_COMMAND_TYPE.text}")
         inputs.wrong_command_type = wrong
 
-    def _drive(self) -> None:
-        self.base.send(self.core.command(self.now()), self.stamp())
+    def _drive(self, slack: float = 0.0) -> None:
+        last, self._driven = self._driven, self.now()
+        self.base.send(self.core.command(self._driven, self._driven - last), self.stamp())
+        self._timer.timer_period_ns = round(1e9 * self._period * (1 + slack))
+        self._timer.reset()
 
 
 class LockStepDriver(Driver):

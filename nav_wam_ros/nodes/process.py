@@ -24,6 +24,7 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
+from rclpy.timer import Timer
 
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.settings import Group
@@ -107,9 +108,9 @@ class GraphNode(Node):
 
         self.add_on_set_parameters_callback(change)
 
-    def every(self, period: float, callback: Callable[[], None]) -> None:
+    def every(self, period: float, callback: Callable[[], None]) -> Timer:
         """Call back every `period` seconds of a steady clock, whatever ROS time does."""
-        self.create_timer(period, callback, clock=self._steady_clock)
+        return self.create_timer(period, callback, clock=self._steady_clock)
 
     def refuse_if(self, taken: Callable[[], object], name: str) -> None:
         """Give discovery its time, and refuse to start if `name` turns out to be `taken`."""

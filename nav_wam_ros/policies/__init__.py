@@ -10,6 +10,7 @@ from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.policies.locate import locate_model, model_family
 
 if TYPE_CHECKING:
+    from nav_wam_ros.policies.runtime import Runtime
     from nav_wam_ros.policies.uninav.policy import UniNavPolicy
     from nav_wam_ros.policies.unitrack.policy import UniTrackPolicy
 
@@ -20,6 +21,13 @@ _NEEDED = {
     "unitrack": ("torch", "transformers", "onnxruntime"),
     "uninav": ("torch", "transformers", "onnxruntime", "diffusers"),
 }
+
+
+def check_installed(family: str) -> None:
+    """Refuse a `family` of policies whose libraries are missing."""
+    if not all(map(find_spec, _NEEDED[family])):
+        needed = ", ".join(_NEEDED[family])
+        raise NavWamError(f"policies need {needed}: install the [policies] extra")
 
 
 def load_policy(
@@ -37,25 +45,34 @@ def load_policy(
     family = model_family(folder)
     if foresight and family != "uninav":
         raise NavWamError(f"{name} has no foresight: that needs a model such as uninav-edge")
-    if not all(map(find_spec, _NEEDED[family])):
-        needed = ", ".join(_NEEDED[family])
-        raise NavWamError(f"policies need {needed}: install the [policies] extra")
+    check_installed(family)
 
-    from nav_wam_ros.policies.checkpoint import load_checkpoint
     from nav_wam_ros.policies.runtime import Runtime
 
-    place = Runtime.choose(device)
-    if family == "uninav":
+    return make_policy(folder, Runtime.choose(device), runtime, foresight)
+
+
+def make_policy(
+    name: str | Path, runtime: Runtime, engine: str | None = None, foresight: bool = False
+) -> UniTrackPolicy | UniNavPolicy:
+    """As `load_policy`, on `runtime` as it is, or `using` an `engine`."""
+    from nav_wam_ros.policies.checkpoint import load_checkpoint
+
+    def suited(large: bool) -> Runtime:
+        return runtime if engine is None else runtime.using(engine, large)
+
+    folder = locate_model(name)
+    if model_family(folder) == "uninav":
         from nav_wam_ros.policies.uninav.config import UniNavConfig
         from nav_wam_ros.policies.uninav.network import UniNavNetwork
         from nav_wam_ros.policies.uninav.policy import UniNavPolicy
 
-        uninav = load_checkpoint(folder, UniNavConfig, UniNavNetwork)
-        return UniNavPolicy(uninav, place.using(runtime, bool(uninav.config.wan)), foresight)
+        uninav = load_checkpoint(folder, UniNavConfig, UniNavNetwork).requires_grad_(False)
+        return UniNavPolicy(uninav, suited(bool(uninav.config.wan)), foresight)
 
     from nav_wam_ros.policies.unitrack.config import UniTrackConfig
     from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
     from nav_wam_ros.policies.unitrack.policy import UniTrackPolicy
 
-    network = load_checkpoint(folder, UniTrackConfig, UniTrackNetwork)
-    return UniTrackPolicy(network, place.using(runtime, network.config.siglip_features))
+    network = load_checkpoint(folder, UniTrackConfig, UniTrackNetwork).requires_grad_(False)
+    return UniTrackPolicy(network, suited(network.config.siglip_features))

@@ -20,7 +20,7 @@ from nav_wam_ros.training.labels import LOWER, UPPER, band_classes, band_labels
 from nav_wam_ros.training.table import Fields, Table
 from nav_wam_ros.training.trainer import Losses, Trainer
 
-_BATCH = 24
+BATCH = 24
 _FAR = 10.0
 """The distance taught for a ray with nobody on it, so that a faint person reads as a far one."""
 
@@ -106,7 +106,7 @@ def train_scene(
     """Train the scene head and the garment probe, at `rate` times the usual learning rate."""
 
     def losses() -> Losses:
-        frames = data[torch.randint(len(data), (_BATCH,))]
+        frames = data[torch.randint(len(data), (BATCH,))]
         # Dropping whole channels keeps the head from leaning on the few that mark the simulator.
         kept = F.dropout(torch.ones_like(frames.features[:, :1, :1]), 0.04)
         frames = frames._replace(features=frames.features * kept)
@@ -122,7 +122,7 @@ def train_scene(
 def score_scene(head: SceneHead, data: LabelledFrames) -> dict[str, float]:
     """Median relative errors of ranges within 3 m and of distances to people within 4 m."""
     ranges, distances = [], []
-    for rows in spread(torch.arange(len(data))).split(_BATCH):
+    for rows in spread(torch.arange(len(data))).split(BATCH):
         frames = data[rows]
         scene = head(frames.features, frames.camera_height)
         ranges.append((scene.ranges / frames.ranges)[frames.ranges < 3])

@@ -39,6 +39,21 @@ def test_the_horizon_counts_the_images_that_a_slow_policy_skipped():
     assert rig.command.state is State.DRIVING
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_commands_that_come_early_gain_no_more_speed_than_time_allows(seed):
+    rng, executor = np.random.default_rng(seed), Executor()
+    executor.start(TASK, 0.0)
+    executor.on_inference(True)
+    executor.on_odometry(np.zeros(3), 0.0)
+    executor.on_answer(executor.on_image(0.0, 0.0), GO, 0.0)
+    now, speeds = 0.0, [executor.command(0.0).velocity.linear]
+    gaps = rng.uniform(0.001, 0.03, 8)
+    for gap in gaps:
+        now += gap
+        speeds.append(executor.command(now, gap).velocity.linear)
+    assert np.diff(speeds) == pytest.approx(executor.settings.max_acceleration * gaps)
+
+
 def test_a_chunk_is_anchored_where_its_image_was_taken_even_across_the_yaw_seam():
     executor = Executor()
     goal = executor.start(TASK, 0.0)

@@ -1,7 +1,7 @@
 """Every fault, the poor link and the long run, through `nav-wam bench`.
 
 The deadlines are the benchmark's to show, as a busy machine would miss them. With NAV_WAM_LONG=1
-the last two run at full length, and must reach their figures.
+the slow ones run too, and the link and the long run must reach their figures.
 """
 
 import json
@@ -48,6 +48,16 @@ def test_two_hosts_with_a_poor_link_and_clocks_an_hour_apart():
 def test_eight_of_ten_follows_over_the_poor_link(capsys):
     (row,) = bench(capsys, "wifi")
     assert row["successes"] >= 8 and row["worst_mbit_s"] < 2 and row["answered"] > 0.75
+
+
+@long
+@pytest.mark.parametrize(
+    "name", ["unitrack", "uninav", "tracking", "step", "predict", "throughput", "ros"]
+)
+def test_each_timing_has_a_baseline_and_the_fast_path_plans_alike(capsys, name):
+    for row in bench(capsys, name, "--repeats", "10"):
+        assert 0 < row["median_ms"] <= row["p99_ms"] and row["baseline_ms"] > 0
+        assert row.get("gap_cm", 0) < 3 and row.get("gap_deg", 0) < 2
 
 
 @long

@@ -9,22 +9,18 @@ import math
 import statistics
 import time
 from collections import defaultdict
-from dataclasses import replace
 
-import numpy as np
 from tqdm import tqdm
 
 from nav_wam_ros.camera.images import encode_jpeg
 from nav_wam_ros.core.errors import NavWamError
-from nav_wam_ros.core.geometry import relative, wrap_angle
+from nav_wam_ros.core.geometry import wrap_angle
 from nav_wam_ros.core.plan import TICK
 from nav_wam_ros.nodes.actions import PHOTO
 from nav_wam_ros.nodes.bench.program import up
 from nav_wam_ros.nodes.bench.stand import Robot, Stand
+from nav_wam_ros.nodes.bench.tripod import film_from_tripod
 from nav_wam_ros.nodes.messages import jpeg_message
-from nav_wam_ros.sim.follow import follow_episode
-from nav_wam_ros.sim.goal_photos import open_camera
-from nav_wam_ros.sim.simulation import Simulation
 
 BEARINGS = {"left": 1.2, "right": -1.2}
 
@@ -44,16 +40,14 @@ class _Tripod(Robot):
         self.name, self.on_status = name, self._note
         self.round_trips: dict[float, None] = {}
         self.wrong: set[float] = set()
-        episode = replace(follow_episode(0, "train"), heading_lag=False)
-        sim = Simulation(episode)
-        x, y, _ = relative(sim.pose, np.array([sim.people[0].x, sim.people[0].y, 0.0]))
-        pose = sim.pose + np.array([0.0, 0.0, math.atan2(y, x) - BEARINGS[name]])
-        with open_camera(episode) as camera:
-            self._frames = [encode_jpeg(camera.panorama(pose, sim.people)) for _ in range(7)]
-            self._instruction = camera.instruction
+        footage = film_from_tripod(BEARINGS[name])
+        self._frames, self._instruction = (
+            [*map(encode_jpeg, footage.panoramas)],
+            footage.instruction,
+        )
         film = itertools.cycle(self._frames)
         stand.node.create_timer(TICK, lambda: self.show(next(film)))
-        mounting = (f"namespace:={name}", f"camera_height:={episode.camera_height}")
+        mounting = (f"namespace:={name}", f"camera_height:={footage.camera_height}")
         self.graph = stand.start(*up("follow_person", *_ROBOT, *_PATIENT, *mounting))
 
     def begin(self, number: int) -> None:

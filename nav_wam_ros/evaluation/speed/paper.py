@@ -15,6 +15,7 @@ from torch.utils.flop_counter import FlopCounterMode
 from nav_wam_ros.core.geometry import Array
 from nav_wam_ros.core.plan import Task
 from nav_wam_ros.core.projection import Pixels, Projection, Strip
+from nav_wam_ros.evaluation.speed.timing import peak_rate
 from nav_wam_ros.policies.rays import MAX_RANGE, RAYS
 from nav_wam_ros.policies.runtime import Runtime
 from nav_wam_ros.policies.uninav.world_action.config import WorldActionConfig
@@ -150,10 +151,6 @@ def _memory(runtime: Runtime) -> int:
 
 def _peak_rate(runtime: Runtime) -> float:
     """Operations a second in a large matrix product."""
-    side, times = 8192 if runtime.device.type == "cuda" else 1024, []
+    side = 8192 if runtime.device.type == "cuda" else 1024
     matrix = torch.randn(side, side, dtype=runtime.dtype, device=runtime.device)
-    for _ in range(6):
-        began = time.perf_counter()
-        float((matrix @ matrix)[0, 0])
-        times.append(time.perf_counter() - began)
-    return 2 * side**3 / min(times)
+    return peak_rate(lambda: float((matrix @ matrix)[0, 0]), side)

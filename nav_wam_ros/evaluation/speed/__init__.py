@@ -1,0 +1,1 @@
+"""The benchmarks of `nav-wam bench` that need no ROS."""

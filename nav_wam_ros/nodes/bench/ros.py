@@ -1,0 +1,88 @@
+"""From a frame on the camera's topic to the first command that its plan has shaped."""
+
+import itertools
+import time
+from bisect import bisect
+from statistics import median
+
+from geometry_msgs.msg import TwistStamped
+from nav_msgs.msg import Path
+
+from nav_wam_ros.camera.images import encode_jpeg
+from nav_wam_ros.core.plan import TICK
+from nav_wam_ros.core.projection import shrink
+from nav_wam_ros.evaluation.speed.timing import Row, row
+from nav_wam_ros.nodes.bench.program import up
+from nav_wam_ros.nodes.bench.stand import Robot, Stand
+from nav_wam_ros.nodes.bench.tripod import film_from_tripod
+from nav_wam_ros.nodes.messages import seconds
+
+_WIDTHS = (1024, 2880)
+_PATIENT = ("sensor_timeout:=2", "plan_timeout:=2", "fault_timeout:=30", "start_timeout:=1800")
+_SETTLING = 5
+_AT_ONCE = 0.005
+"""Seconds by which a plan's command may be stamped before the plan's own message."""
+
+
+class _Timer(Robot):
+    """Notes when frames go, plans are made, and commands are made and heard."""
+
+    def __init__(self, stand: Stand) -> None:
+        super().__init__(stand)
+        self.film = itertools.cycle([b""])
+        self.shown: list[float] = []
+        self.planned: list[float] = []
+        self.commanded: list[float] = []
+        self.heard: list[float] = []
+        self.policy_times: dict[float, float] = {}
+        self.on_status = self._note_status
+        stand.node.create_timer(TICK, self._show_next)
+        stand.node.create_subscription(Path, "plan", self._note_plan, 10)
+        stand.node.create_subscription(TwistStamped, "preview/cmd_vel", self._note_command, 10)
+
+    def latencies(self) -> list[float]:
+        """For each plan that a command has followed."""
+        trip = median(self.policy_times)
+        commands = (bisect(self.commanded, planned - _AT_ONCE) for planned in self.planned)
+        return [
+            self.heard[command] - self.shown[bisect(self.shown, planned - trip) - 1]
+            for planned, command in zip(self.planned, commands, strict=True)
+            if command < len(self.heard)
+        ]
+
+    def _show_next(self) -> None:
+        self.shown.append(time.time())
+        self.show(next(self.film))
+
+    def _note_plan(self, plan: Path) -> None:
+        if plan.poses:
+            self.planned.append(seconds(plan.header.stamp))
+
+    def _note_command(self, command: TwistStamped) -> None:
+        self.commanded.append(seconds(command.header.stamp))
+        self.heard.append(time.time())
+
+    def _note_status(self) -> None:
+        if self.status.replanned:
+            self.policy_times[self.status.round_trip] = self.status.inference_time
+
+
+def run(repeats: int, model: str) -> list[Row]:
+    """A row for each size of frame. Its baseline is the policy's share of the time."""
+    footage, rows = film_from_tripod(1.2), []
+    settings = (f"model:={model}", f"camera_height:={footage.camera_height}", *_PATIENT)
+    with Stand() as stand:
+        timer = _Timer(stand)
+        graph = stand.start(*up("follow_person", "source:=topic", "preview:=true", *settings))
+        for width in _WIDTHS:
+            frames = (shrink(one, width, width // 2) for one in footage.panoramas)
+            timer.film = itertools.cycle([encode_jpeg(frame, 75) for frame in frames])
+            timer.send_goal(instruction=footage.instruction)
+            for count in (_SETTLING, repeats + 1):
+                timer.planned.clear()
+                timer.policy_times.clear()
+                stand.until("plans", lambda count=count: len(timer.planned) >= count, 1800.0)
+            memory = sum(map(graph.megabytes, ("capture", "executor", "inference", "display")))
+            policy = [*timer.policy_times.values()]
+            rows.append(row(f"ros_{width}", timer.latencies(), policy, memory_mb=memory))
+    return rows
