@@ -55,7 +55,9 @@ class _Detector:
 def time_tracking(model: str, device: str, ticks: int) -> list[Row]:
     """Ours is a whole `step`, with its plan. The slow baseline sees every fifth frame."""
     if not all(map(find_spec, ("timm", "torchvision"))):
-        raise NavWamError("DETR needs timm, and the torchvision that suits your torch: install both")
+        raise NavWamError(
+            "DETR needs timm, and the torchvision that suits your torch: install both"
+        )
     footage, watch, people = film_walk(ticks + 1), Stopwatch(), []
     policy = load_policy(model, device)
     detector = _Detector(footage.instruction, Runtime.choose(device, "fp32"))

@@ -40,6 +40,12 @@ class _Timer(Robot):
         stand.node.create_subscription(Path, "plan", self._note_plan, 10)
         stand.node.create_subscription(TwistStamped, "preview/cmd_vel", self._note_command, 10)
 
+    def await_plans(self, count: int) -> None:
+        """Forget the plans so far, and wait for `count` more. The model may have to load."""
+        self.planned.clear()
+        self.policy_times.clear()
+        self._stand.until("plans", lambda: len(self.planned) >= count, 1800.0)
+
     def latencies(self) -> list[float]:
         """For each plan that a command has followed."""
         trip = median(self.policy_times)
@@ -78,10 +84,8 @@ def run(repeats: int, model: str) -> list[Row]:
             frames = (shrink(one, width, width // 2) for one in footage.panoramas)
             timer.film = itertools.cycle([encode_jpeg(frame, 75) for frame in frames])
             timer.send_goal(instruction=footage.instruction)
-            for count in (_SETTLING, repeats + 1):
-                timer.planned.clear()
-                timer.policy_times.clear()
-                stand.until("plans", lambda count=count: len(timer.planned) >= count, 1800.0)
+            timer.await_plans(_SETTLING)
+            timer.await_plans(repeats + 1)
             memory = sum(map(graph.megabytes, ("capture", "executor", "inference", "display")))
             policy = [*timer.policy_times.values()]
             rows.append(row(f"ros_{width}", timer.latencies(), policy, memory_mb=memory))
