@@ -128,6 +128,9 @@ def test_the_life_of_photo_goals_on_a_robot(ros, tmp_path):
 
     # Foresight is made only for a subscriber, and one that never finishes holds nothing up.
     live.robot.panorama = red_panorama(0)
+    # A frame of the last panorama would end the next goal at once.
+    for _ in range(4):
+        ros.next(live.statuses)
     assert "foreseeing" not in live.inference.output
     pictures = ros.listen(Image, "foresight")
     ros.send_photo(image_path="grey.jpg")
