@@ -18,9 +18,10 @@ MAY_IMPORT = {
     "data": "core camera sim",
     "training": "core camera policies sim data",
     "evaluation": "core camera policies sim data drawing",
-    "nodes": "core camera policies sim drawing evaluation action msg srv",
+    "speed": "core camera policies sim training evaluation",
+    "nodes": "core camera policies sim drawing evaluation speed action msg srv",
     "doctor": "core camera policies nodes",
-    "cli": "core camera policies sim data drawing training evaluation nodes doctor",
+    "cli": "core camera policies sim data drawing training evaluation speed nodes doctor",
 }
 
 
@@ -60,8 +61,8 @@ def test_only_the_nodes_import_ros(layer):
     assert not {name for name in used if name.startswith(ros) or name.endswith("_msgs")}
 
 
-@pytest.mark.parametrize("layer", sorted(set(MAY_IMPORT) - {"policies", "training"}))
-def test_networks_stay_in_policies_and_training(layer):
+@pytest.mark.parametrize("layer", sorted(set(MAY_IMPORT) - {"policies", "training", "speed"}))
+def test_torch_is_only_where_networks_run_train_or_are_timed(layer):
     assert not libraries(layer) & {"accelerate", "torch", "transformers"}
 
 

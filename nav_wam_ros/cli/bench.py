@@ -78,7 +78,7 @@ def run(args: argparse.Namespace) -> int:
     tables = []
     for name in names:
         if name == "capture":
-            from nav_wam_ros.evaluation.speed.capture import HEADING, time_capture
+            from nav_wam_ros.speed.capture import HEADING, time_capture
 
             timed = time_capture(args.image, args.repeats or 50)
             rows += map(asdict, timed)
@@ -102,7 +102,7 @@ def _time(name: str, args: argparse.Namespace, repeats: int) -> Rows:
     if name in _POLICIES and args.profile:
         return [_time_paper(name, args.device, repeats)]
 
-    from nav_wam_ros.evaluation.speed import detector, interfaces, throughput, ticks
+    from nav_wam_ros.speed import detector, interfaces, throughput, ticks
 
     if name in _POLICIES:
         return ticks.time_ticks(name, options.model_for(args, name), args.device, repeats)
@@ -117,10 +117,10 @@ def _time(name: str, args: argparse.Namespace, repeats: int) -> Rows:
 
 
 def _time_paper(family: Family, device: str, repeats: int) -> dict[str, object]:
-    from nav_wam_ros.evaluation.speed import paper
     from nav_wam_ros.policies.runtime import Runtime
     from nav_wam_ros.policies.uninav.world_action.config import WorldActionConfig
     from nav_wam_ros.policies.unitrack.config import UniTrackConfig
+    from nav_wam_ros.speed import paper
     from nav_wam_ros.training.configs import profile_file, read_config
 
     texts, runtime = read_config(profile_file(family, "paper")), Runtime.choose(device)

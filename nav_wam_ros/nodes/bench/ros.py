@@ -11,11 +11,11 @@ from nav_msgs.msg import Path
 from nav_wam_ros.camera.images import encode_jpeg
 from nav_wam_ros.core.plan import TICK
 from nav_wam_ros.core.projection import shrink
-from nav_wam_ros.evaluation.speed.timing import Row, row
 from nav_wam_ros.nodes.bench.program import up
 from nav_wam_ros.nodes.bench.stand import Robot, Stand
 from nav_wam_ros.nodes.bench.tripod import film_from_tripod
 from nav_wam_ros.nodes.messages import seconds
+from nav_wam_ros.speed.timing import Row, row
 
 _WIDTHS = (1024, 2880)
 _PATIENT = ("sensor_timeout:=2", "plan_timeout:=2", "fault_timeout:=30", "start_timeout:=1800")

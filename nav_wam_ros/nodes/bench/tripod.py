@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from nav_wam_ros.core.geometry import relative
-from nav_wam_ros.evaluation.speed.footage import Footage
 from nav_wam_ros.sim.follow import follow_episode
 from nav_wam_ros.sim.goal_photos import open_camera
 from nav_wam_ros.sim.simulation import Simulation
+from nav_wam_ros.speed.footage import Footage
 
 
 def film_from_tripod(bearing: float) -> Footage:

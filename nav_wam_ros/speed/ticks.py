@@ -21,7 +21,6 @@ from nav_wam_ros.core.projection import Projection, Strip
 from nav_wam_ros.evaluation.drivers import GatedPolicy
 from nav_wam_ros.evaluation.follow import FollowOptions
 from nav_wam_ros.evaluation.place import PlaceOptions
-from nav_wam_ros.evaluation.speed.timing import Row, Stopwatch, peak_rate, row
 from nav_wam_ros.policies import make_policy
 from nav_wam_ros.policies.encoder import Encoder
 from nav_wam_ros.policies.locate import Family
@@ -29,6 +28,7 @@ from nav_wam_ros.policies.runtime import Runtime
 from nav_wam_ros.policies.uninav.patches import PatchEncoder
 from nav_wam_ros.policies.uninav.policy import UniNavPolicy
 from nav_wam_ros.policies.unitrack.policy import UniTrackPolicy
+from nav_wam_ros.speed.timing import Row, Stopwatch, peak_rate, row
 
 _SIDE = 1024
 

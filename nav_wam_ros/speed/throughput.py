@@ -6,12 +6,12 @@ from tempfile import TemporaryDirectory
 
 import torch
 
-from nav_wam_ros.evaluation.speed.interfaces import run_command
-from nav_wam_ros.evaluation.speed.timing import Row, Stopwatch, row
 from nav_wam_ros.policies.encoder import Encoder
 from nav_wam_ros.policies.runtime import Runtime
 from nav_wam_ros.policies.unitrack.config import UniTrackConfig
 from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
+from nav_wam_ros.speed.interfaces import run_command
+from nav_wam_ros.speed.timing import Row, Stopwatch, row
 from nav_wam_ros.training.catalogue import list_clips
 from nav_wam_ros.training.features import FeatureCache
 from nav_wam_ros.training.recipe import FollowerRecipe

@@ -9,13 +9,13 @@ from transformers import AutoModelForObjectDetection
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.plan import Task
 from nav_wam_ros.core.projection import Pixels, shrink
-from nav_wam_ros.evaluation.speed.footage import film_walk
-from nav_wam_ros.evaluation.speed.timing import Row, Stopwatch, row
 from nav_wam_ros.policies import load_policy
 from nav_wam_ros.policies.backbones import IMAGENET_MEAN, IMAGENET_STD, Siglip
 from nav_wam_ros.policies.locate import pretrained
 from nav_wam_ros.policies.runtime import Runtime
 from nav_wam_ros.policies.unitrack.config import UniTrackConfig
+from nav_wam_ros.speed.footage import film_walk
+from nav_wam_ros.speed.timing import Row, Stopwatch, row
 
 _DETR = "facebook/detr-resnet-50"
 _SIZE = (1333, 666)

@@ -15,7 +15,6 @@ from torch.utils.flop_counter import FlopCounterMode
 from nav_wam_ros.core.geometry import Array
 from nav_wam_ros.core.plan import Task
 from nav_wam_ros.core.projection import Pixels, Projection, Strip
-from nav_wam_ros.evaluation.speed.timing import peak_rate
 from nav_wam_ros.policies.rays import MAX_RANGE, RAYS
 from nav_wam_ros.policies.runtime import Runtime
 from nav_wam_ros.policies.uninav.world_action.config import WorldActionConfig
@@ -25,6 +24,7 @@ from nav_wam_ros.policies.unitrack.config import UniTrackConfig
 from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
 from nav_wam_ros.policies.unitrack.policy import UniTrackPolicy
 from nav_wam_ros.policies.untrained import follower_backbones, wan_vae
+from nav_wam_ros.speed.timing import peak_rate
 
 Ticks = Iterator[Callable[[], Array]]
 """Each is one tick's work, and gives its waypoints. Making it is not timed."""

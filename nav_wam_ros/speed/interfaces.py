@@ -9,9 +9,9 @@ from nav_wam_ros.camera.images import encode_jpeg
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.plan import Task
 from nav_wam_ros.core.projection import shrink
-from nav_wam_ros.evaluation.speed.footage import film_walk
-from nav_wam_ros.evaluation.speed.timing import Row, Stopwatch, row
 from nav_wam_ros.policies import load_policy
+from nav_wam_ros.speed.footage import film_walk
+from nav_wam_ros.speed.timing import Row, Stopwatch, row
 
 _RUNTIMES = ("auto", "eager")
 _WIDTHS = (1024, 2880, 5760)
