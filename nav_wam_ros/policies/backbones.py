@@ -1,5 +1,6 @@
 """The frozen pretrained image encoders, loaded by hub id or from a folder."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +14,6 @@ from transformers.utils import logging
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.projection import Pixels
 from nav_wam_ros.policies.locate import pretrained
-from nav_wam_ros.policies.quantising import balance
 from nav_wam_ros.policies.runtime import Runtime
 
 IMAGENET_MEAN = torch.tensor([0.485, 0.456, 0.406])
@@ -66,29 +66,31 @@ def layers_of(model: nn.Module) -> list[nn.Module]:
 
 
 class Dino:
-    """DINOv2 or DINOv3: a feature for each patch."""
+    """DINOv2 or DINOv3: a feature for each patch. With `tap`, that layer's output follows it."""
 
-    def __init__(self, name: str, layers: int, runtime: Runtime) -> None:
-        self.model = load_exportable(name, runtime, layers)
+    def __init__(self, name: str, layers: int, runtime: Runtime, tap: int | None = None) -> None:
+        self.model, self._runtime, self._tap = load_exportable(name, runtime, layers), runtime, tap
         self.patch: int = self.model.config.patch_size
-        self.layers = layers_of(self.model)
-        for layer in self.layers if runtime.engine == "onnx" else ():
-            balance(layer)
+        self._name = "dino" if tap is None else f"dino-tap{tap}"
+        self._layers = layers_of(self.model)
         self._mean, self._std = IMAGENET_MEAN.to(runtime.device), IMAGENET_STD.to(runtime.device)
 
-    @torch.no_grad()
-    def __call__(self, images: Pixels | Tensor, tap: int | None = None) -> Tensor:
-        """Images (B, H, W, 3) to features (B, H / patch, W / patch, C).
+    def prepared(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """A `function` of this model's weights alone, as the runtime runs it fastest."""
+        return self._runtime.prepared(self._name, function, self.model, layers=self._layers)
 
-        With `tap`, the output of that layer follows, which makes 2 C.
-        """
+    @torch.no_grad()
+    def __call__(self, images: Pixels | Tensor) -> Tensor:
+        """Images (B, H, W, 3) to features (B, H / patch, W / patch, C), or 2 C with a tap."""
         rows, columns = images.shape[1] // self.patch, images.shape[2] // self.patch
-        pixels = _normalise(images, self._mean, self._std, self.model)
-        output = self.model(pixels, output_hidden_states=tap is not None)
+        output = self.model(self._pixels(images), output_hidden_states=self._tap is not None)
         tokens: Tensor = output[0]
-        if tap is not None:
-            tokens = torch.cat([tokens, output.hidden_states[tap]], dim=-1)
+        if self._tap is not None:
+            tokens = torch.cat([tokens, output.hidden_states[self._tap]], dim=-1)
         return tokens[:, -rows * columns :].reshape(len(images), rows, columns, -1).float()
+
+    def _pixels(self, images: Pixels | Tensor) -> Tensor:
+        return _normalise(images, self._mean, self._std, self.model)
 
 
 class Siglip:
@@ -98,7 +100,10 @@ class Siglip:
         self._model, self._runtime = _load(name, runtime), runtime
         self._tokenizer = AutoTokenizer.from_pretrained(pretrained(name))
         self.patch: int = self._model.config.vision_config.patch_size
-        self.layers = layers_of(self._model.vision_model)
+
+    def prepared(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """As that of `Dino`. SigLIP stays in torch."""
+        return self._runtime.replayed(function, layers_of(self._model.vision_model))
 
     @torch.no_grad()
     def patches(self, images: Pixels | Tensor) -> Tensor:

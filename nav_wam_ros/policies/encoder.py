@@ -19,6 +19,7 @@ from nav_wam_ros.core.geometry import Array
 from nav_wam_ros.core.projection import Pixels, Projection, Strip, sample_rows, shrink
 from nav_wam_ros.core.settings import Settings, setting
 from nav_wam_ros.policies.backbones import Dino, Siglip, upload
+from nav_wam_ros.policies.lean_dino import LeanDino, open_dino
 from nav_wam_ros.policies.runtime import Runtime
 
 COLUMNS = 36
@@ -112,12 +113,7 @@ class _Tower:
         self, features: Callable[[Tensor], Tensor], backbone: Dino | Siglip, runtime: Runtime
     ) -> None:
         self._features, self._patch, self._device = features, backbone.patch, runtime.device
-        if isinstance(backbone, Dino):
-            self._run = runtime.prepared(
-                "dino", self._encode, backbone.model, layers=backbone.layers, int8=True
-            )
-        else:
-            self._run = runtime.replayed(self._encode, backbone.layers)
+        self._run = backbone.prepared(self._encode)
         # A search is too rare to be worth compiling for.
         self._zoomed = self._encode if runtime.replays else self._run
 
@@ -142,10 +138,13 @@ class Encoder:
 
     def __init__(self, config: EncoderConfig, runtime: Runtime) -> None:
         self._config, self._runtime = config, runtime
-        dino = Dino(config.dino, config.dino_layers, runtime)
+        dino = open_dino(config.dino, config.dino_layers, runtime)
         self._towers = [_Tower(dino, dino, runtime)]
         if config.siglip_features:
             self._towers.append(_Tower(self.siglip.patches, self.siglip, runtime))
+        alone = runtime.device.type == "cpu" and not (config.siglip_features or config.view_size)
+        self.in_parts = dino if alone and isinstance(dino, LeanDino) else None
+        """DINO, if it gives all the features, and it pays to encode the band in parts."""
 
     @cached_property
     def siglip(self) -> Siglip:

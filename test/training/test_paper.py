@@ -118,7 +118,7 @@ def test_dinov3_gives_its_patches_and_not_its_registers(backbones):
     pixels = ((torch.from_numpy(image) / 255 - IMAGENET_MEAN) / IMAGENET_STD).permute(0, 3, 1, 2)
     ours = Dino(str(backbones / "dino"), 2, CPU)(image)
     torch.testing.assert_close(ours.flatten(1, 2), stock(pixels).last_hidden_state[:, 5:])
-    assert Dino(str(backbones / "dino"), 1, CPU)(image, tap=0).shape == (1, 2, 3, 32)
+    assert Dino(str(backbones / "dino"), 1, CPU, tap=0)(image).shape == (1, 2, 3, 32)
 
 
 @pytest.mark.parametrize("layers", [1, 2])

@@ -13,8 +13,9 @@ from torch import Tensor
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.projection import Pixels, Strip, shrink
 from nav_wam_ros.core.settings import setting
-from nav_wam_ros.policies.backbones import Dino, upload
+from nav_wam_ros.policies.backbones import upload
 from nav_wam_ros.policies.encoder import COLUMNS, BandConfig, band
+from nav_wam_ros.policies.lean_dino import open_dino
 from nav_wam_ros.policies.runtime import Runtime
 from nav_wam_ros.policies.scene import CELLS
 
@@ -39,10 +40,8 @@ class PatchEncoder:
 
     def __init__(self, config: PatchConfig, runtime: Runtime) -> None:
         self._config = config
-        self._dino, self._device = Dino(config.dino, config.dino_layers, runtime), runtime.device
-        self._each_tick = runtime.prepared(
-            f"dino-tap{config.dino_tap}", self._layers, self._dino.model
-        )
+        self._dino = open_dino(config.dino, config.dino_layers, runtime, config.dino_tap)
+        self._each_tick, self._device = self._dino.prepared(self._layers), runtime.device
 
     def strip(self, strip: Strip, zoom: int = 1) -> Tensor:
         """The band, in patches of 10° / `zoom`."""
@@ -58,7 +57,7 @@ class PatchEncoder:
         return self._encode(image, self._layers)
 
     def _layers(self, image: Tensor) -> Tensor:
-        layers = self._dino(image[None], self._config.dino_tap)[0].unflatten(-1, (2, -1))
+        layers = self._dino(image[None])[0].unflatten(-1, (2, -1))
         return F.layer_norm(layers, layers.shape[-1:])
 
     def _encode(self, image: Pixels, run: Callable[[Tensor], Tensor]) -> Tensor:

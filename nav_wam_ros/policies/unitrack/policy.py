@@ -33,6 +33,7 @@ from nav_wam_ros.policies.unitrack.control import Situation
 from nav_wam_ros.policies.unitrack.finder import Finder
 from nav_wam_ros.policies.unitrack.grounding import Grounding
 from nav_wam_ros.policies.unitrack.landmarks import KINDS, Query
+from nav_wam_ros.policies.unitrack.lookout import Lookout, Seen
 from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
 from nav_wam_ros.policies.unitrack.panoramic import pool_frame
 from nav_wam_ros.policies.unitrack.reckoning import Reckoning
@@ -51,6 +52,7 @@ class _Pursuit:
     prompt: Prompt
     reckoning: Reckoning
     guide: Grounding | Wayfinding
+    lookout: Lookout
     frames: deque[Tensor]
     expected: Tensor | None = None
 
@@ -67,6 +69,13 @@ class _Pursuit:
         """Whether someone or the landmark is so close that no chunk is to be kept."""
         at_landmark = isinstance(self.guide, Wayfinding) and self.guide.is_close
         return at_landmark or self.reckoning.is_crowded
+
+    @property
+    def is_routine(self) -> bool:
+        """Whether it follows someone who is in view, with nobody else about."""
+        reckoning, others = self.reckoning, self.reckoning.others
+        alone = math.isinf(others.nearest) and not others.wary
+        return isinstance(self.guide, Grounding) and alone and not reckoning.unseen
 
 
 class UniTrackPolicy:
@@ -136,7 +145,8 @@ class UniTrackPolicy:
         else:
             raise InstructionError("this model has not learned directions: use unitrack-edge")
         prompt, frames = self._language.prompt(task.instruction), self.config.history + 1
-        self._pursuit = _Pursuit(task, prompt, reckoning, guide, deque(maxlen=frames))
+        lookout = Lookout(self._encoder, network, task.camera_height)
+        self._pursuit = _Pursuit(task, prompt, reckoning, guide, lookout, deque(maxlen=frames))
 
     def drove(self, command: Velocity) -> None:
         """Before a tick: `command` begins on it, whatever was planned. For replaying recordings."""
@@ -151,13 +161,15 @@ class UniTrackPolicy:
             raise NavWamError("the policy has no instruction: call reset(instruction=...) first")
         if isinstance(pursuit.guide, Wayfinding) and pursuit.guide.finished:
             return pursuit.stand(pursuit.guide.finished)
-        features, scene = self._perceive(pursuit, strip)
-        pursuit.reckoning.advance()
-        target = self._look(pursuit, strip, features, scene)
-        pursuit.reckoning.notice(scene.people[0].cpu().numpy())
+        reckoning = pursuit.reckoning
+        reckoning.advance()
+        checking = pursuit.expected is not None and 0 < horizon < HORIZONS
+        seen = pursuit.lookout.look(strip, reckoning.pose, checking and pursuit.is_routine)
+        target = self._look(pursuit, strip, *seen)
+        reckoning.notice(seen.scene.people[0].cpu().numpy())
         if target is None:
             return pursuit.stand()
-        return self._decide(pursuit, features, scene, target, horizon)
+        return self._decide(pursuit, seen, target, horizon)
 
     @torch.inference_mode()
     def _warm_up(self, every_length: bool) -> None:
@@ -168,10 +180,10 @@ class UniTrackPolicy:
         pursuit = self._pursuit
         assert pursuit
         pursuit.reckoning.sight((target.bearing, target.distance))
-        features, scene = self._perceive(pursuit, strip)
+        features, scene = seen = pursuit.lookout.look(strip, pursuit.reckoning.pose, False)
         for length in range(1, MAX_INSTRUCTION_LENGTH + 60 if every_length else 2, 60):
             pursuit.prompt = self._language.prompt("1" * length)
-            self._decide(pursuit, features, scene, target, 0)
+            self._decide(pursuit, seen, target, 0)
         sight = network.sight(strip, features, scene, 1.0)
         self._encoder.far(strip, 0.0)
         cues = Appearance(sight, sight.person).cues(sight, None)
@@ -181,22 +193,19 @@ class UniTrackPolicy:
             network.landmarks.pointer.locate(Query(np.zeros(KINDS)).cues(survey))
         self._pursuit = None
 
-    def _perceive(self, pursuit: _Pursuit, strip: Strip) -> tuple[Tensor, Scene]:
-        features = self._encoder(strip)
-        height = features.new_full((1,), pursuit.task.camera_height)
-        return features, self._network.scene(features[None], height)
-
     def _pool(self, features: Tensor, situation: Situation) -> tuple[Tensor, Tensor]:
         """The frame as the language model reads it, and as WAC does."""
         pooled = pool_frame(features[None], situation, self.config.view_tokens)
         return pooled, self._network.visual_state(situation, pooled)
 
-    def _decide(
-        self, pursuit: _Pursuit, features: Tensor, scene: Scene, target: Target, horizon: int
-    ) -> Answer:
+    def _assess(self, pursuit: _Pursuit, seen: Seen) -> tuple[Situation, Tensor, Tensor]:
         context = torch.from_numpy(pursuit.reckoning.context()).to(self._device)
-        situation = Situation(scene.ranges, scene.people, context[None])
-        pooled, state = self._describe(features, situation)
+        situation = Situation(seen.scene.ranges, seen.scene.people, context[None])
+        pooled, state = self._describe(seen.features, situation)
+        return situation, pooled, state
+
+    def _decide(self, pursuit: _Pursuit, seen: Seen, target: Target, horizon: int) -> Answer:
+        situation, pooled, state = self._assess(pursuit, seen)
         pursuit.frames.extend([pooled] * (1 if pursuit.frames else self.config.history + 1))
 
         gap = threshold = math.nan
@@ -205,6 +214,9 @@ class UniTrackPolicy:
             threshold = self.config.wac_thresholds[horizon - 1]
             if self.trust_chunks or (gap <= threshold and not pursuit.needs_care):
                 return Answer(None, target, gap, threshold)
+        if whole := pursuit.lookout.finish():
+            pursuit.reckoning.notice(whole.scene.people[0].numpy())
+            situation, pursuit.frames[-1], state = self._assess(pursuit, whole)
         answer = self._plan(pursuit, situation, state, target)
         return replace(answer, discrepancy=gap, threshold=threshold)
 
