@@ -18,13 +18,14 @@ RUNTIMES = ("auto", "onnx", "graphs", "eager")
 """The fastest; ONNX Runtime; torch with CUDA graphs; and plain torch."""
 
 _NEEDED = {
+    "paper": ("torch", "transformers", "diffusers"),
     "unitrack": ("torch", "transformers", "onnxruntime"),
     "uninav": ("torch", "transformers", "onnxruntime", "diffusers"),
 }
 
 
 def check_installed(family: str) -> None:
-    """Refuse a `family` of policies whose libraries are missing."""
+    """Refuse a `family` of policies, or `paper` timings, whose libraries are missing."""
     if not all(map(find_spec, _NEEDED[family])):
         needed = ", ".join(_NEEDED[family])
         raise NavWamError(f"policies need {needed}: install the [policies] extra")
@@ -53,15 +54,14 @@ def load_policy(
 
 
 def make_policy(
-    name: str | Path, runtime: Runtime, engine: str | None = None, foresight: bool = False
+    folder: Path, runtime: Runtime, engine: str | None = None, foresight: bool = False
 ) -> UniTrackPolicy | UniNavPolicy:
-    """As `load_policy`, on `runtime` as it is, or `using` an `engine`."""
+    """The policy of a checkpoint, on `runtime` as it is, or `using` an `engine`."""
     from nav_wam_ros.policies.checkpoint import load_checkpoint
 
     def suited(large: bool) -> Runtime:
         return runtime if engine is None else runtime.using(engine, large)
 
-    folder = locate_model(name)
     if model_family(folder) == "uninav":
         from nav_wam_ros.policies.uninav.config import UniNavConfig
         from nav_wam_ros.policies.uninav.network import UniNavNetwork

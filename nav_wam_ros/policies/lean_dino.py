@@ -4,6 +4,7 @@ Some patches can be encoded alone, and attend to the keys and values that the ot
 """
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import torch
@@ -12,7 +13,7 @@ from torch import Tensor, nn
 from transformers import AutoConfig
 
 from nav_wam_ros.core.projection import Pixels
-from nav_wam_ros.policies.backbones import Dino
+from nav_wam_ros.policies.backbones import Dino, upload
 from nav_wam_ros.policies.locate import pretrained
 from nav_wam_ros.policies.runtime import Runtime
 
@@ -87,6 +88,9 @@ class LeanDino(Dino):
             torch.zeros(0, 2 * self.model.config.hidden_size, device=runtime.device)
         ] * layers
         self.model.encoder, self._layers = None, []
+        weight = self.model.embeddings.patch_embeddings.projection.weight
+        self._gain: Tensor = (weight / (255 * self._std[:, None, None])).flatten(1).T
+        self._black = lru_cache(maxsize=8)(self._embed_black)
         self._run = runtime.prepared(
             self._name,
             self._attend,
@@ -110,7 +114,13 @@ class LeanDino(Dino):
     @torch.no_grad()
     def embed(self, images: Pixels | Tensor) -> Tensor:
         """Images (B, H, W, 3) to tokens (B, N, C): the class token, then the patches by rows."""
-        tokens: Tensor = self.model.embeddings(self._pixels(images))
+        pixels, size = upload(images, self._runtime.device), self.patch
+        patches = pixels.unfold(1, size, size).unfold(2, size, size).flatten(3).flatten(1, 2)
+        return self._black(*images.shape[1:3]) + F.pad(patches.float() @ self._gain, (0, 0, 1, 0))
+
+    def _embed_black(self, height: int, width: int) -> Tensor:
+        """It holds the positions, which take longer to interpolate than the patches to project."""
+        tokens: Tensor = self.model.embeddings(self._pixels(torch.zeros(1, height, width, 3)))
         return tokens
 
     def encode(self, tokens: Tensor, others: Memory | None = None) -> Encoded:

@@ -4,15 +4,17 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
-from typing import Any, Literal, cast
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 import torch
 from torch import nn
 
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.policies import RUNTIMES
-from nav_wam_ros.policies.exported import Exported, providers
 from nav_wam_ros.policies.replay import Replay
+
+if TYPE_CHECKING:
+    from nav_wam_ros.policies.exported import Exported
 
 Engine = Literal["eager", "graphs", "onnx"]
 """Plain torch; torch with compiled layers in CUDA graphs; or ONNX Runtime."""
@@ -29,7 +31,7 @@ class Runtime:
     device: torch.device
     dtype: torch.dtype
     engine: Engine = "eager"
-    exported: list[Exported] = field(default_factory=list, init=False, compare=False, repr=False)
+    exported: list["Exported"] = field(default_factory=list, init=False, compare=False, repr=False)
 
     @classmethod
     def choose(cls, device: str = "auto", precision: str = "auto") -> "Runtime":
@@ -60,6 +62,9 @@ class Runtime:
         """
         if engine not in RUNTIMES:
             raise NavWamError(f"runtime must be one of {', '.join(RUNTIMES)}, not {engine!r}")
+        # Imported here, as the papers' sizes can be timed without ONNX Runtime.
+        from nav_wam_ros.policies.exported import providers
+
         exports = torch.__version__ >= "2.9" and providers(self.device)
         if engine == "onnx" and not exports:
             raise NavWamError("runtime onnx needs torch 2.9 or later, and on a GPU onnxruntime-gpu")
@@ -99,12 +104,14 @@ class Runtime:
         """`function` of the weights in `modules`: `Exported` or `replayed`, as the engine is."""
         if self.engine != "onnx":
             return self.replayed(function, layers, dynamic)
+        from nav_wam_ros.policies.exported import Exported
+
         self.exported.append(Exported(name, function, modules, self.device, int8, dynamic))
         return self.exported[-1]
 
     def prepare(self, **modules: nn.Module) -> None:
         """From now on, each of `modules` is `prepared`, under the name of its keyword."""
-        for name, module in modules.items() if self.prepares else ():
+        for name, module in modules.items():
             module.forward = self.prepared(name, module.forward, module)
 
 

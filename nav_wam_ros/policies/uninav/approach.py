@@ -1,12 +1,12 @@
 """Finding where one photo was taken, tick by tick."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
 
-from nav_wam_ros.core.geometry import Array
+from nav_wam_ros.core.geometry import Array, relative
 from nav_wam_ros.policies.uninav.config import UniNavConfig
 from nav_wam_ros.policies.uninav.eye import Eye
 from nav_wam_ros.policies.uninav.fix import FAINT, Aim, Fix
@@ -32,6 +32,7 @@ _HOMING = 10.0
 _STREAK = 4
 """Ticks in a row for which a faint camera must be the best, to be held."""
 
+_FAR = 1.5  # m
 _WELL_SUPPORTED = 0.1
 _WORTH_TRYING = 3.0  # m; from further away hardly any photo lines up
 _BENEFIT = 4.0
@@ -54,14 +55,28 @@ class Approach:
         self._driven = 0.0
         self._doubts = self._streak = self._stalled = self._beside = 0
         self._nearest = math.inf
+        self._aim: Aim | None = None
 
-    def look(self, view: View, step: Array) -> Aim | None:
-        """Take in the view after `step`. None says that the photo cannot be placed."""
-        fix, search = self._fix, self._search
-        fix.move(step)
-        search.move(step)
+    def look(self, view: View, step: Array, suffices: Callable[[Array], bool]) -> Aim | None:
+        """Take in the view after `step`. None says that the photo cannot be placed.
+
+        A far place is not looked for if the pose that it should now have `suffices`.
+        """
+        self._fix.move(step)
+        self._search.move(step)
         self._opinion.move(step)
         self._driven += math.hypot(*step[:2])
+        if self._aim and not self._streak:
+            pose = relative(step, self._aim.pose)
+            if math.hypot(*pose[:2]) > _FAR and suffices(pose):
+                self._stalled += 1
+                self._aim = self._aim._replace(pose=pose)
+                return self._aim
+        self._aim = self._place(view)
+        return self._aim
+
+    def _place(self, view: View) -> Aim | None:
+        fix, search = self._fix, self._search
         overdue = self._driven > self._config.search_metres + _HOMING
         if overdue or self._beside >= _BLOCKED or not self._is_familiar(view):
             return None

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -119,7 +120,13 @@ class UniNavPolicy:
         pilot, height = journey.pilot, journey.task.camera_height
         pilot.advance()
         view = self._eye.view(strip, height)
-        aim = journey.guide.look(view, journey.odometer.step(view, pilot.motion.pose))
+        guide, step = journey.guide, journey.odometer.step(view, pilot.motion.pose)
+        agrees = partial(pilot.would_agree, view.ranges, view.people, horizon=horizon)
+        aim = (
+            guide.look(view, step, agrees)
+            if isinstance(guide, Approach)
+            else guide.look(view, step)
+        )
         if aim is None or view.grey.std() < BLANK:
             pilot.halt()
             journey.foresight = None

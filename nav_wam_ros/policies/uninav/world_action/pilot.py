@@ -1,5 +1,6 @@
 """The world-action model in the loop: one tick's perception in, a chunk or "still valid" out."""
 
+import copy
 import math
 from collections import deque
 from collections.abc import Callable
@@ -80,19 +81,14 @@ class Pilot:
         WAC never objects. The `paper` profile needs `pictures`: the forward view and the goal's.
         """
         network, config = self._network, self._network.config
-        fixed, moving = (torch.as_tensor(rays).cpu().numpy() for rays in (ranges, people))
-        row = self._course.see(fixed, moving, goal, passing)
-        around = Surroundings(*(torch.from_numpy(part)[None].to(network.device) for part in row))
+        around = self._see(self._course, ranges, people, goal, passing)
         state, settled = visual_state(around), self._course.settled
         if config.wan:
             self._remember(pictures)
 
-        gap = threshold = math.nan
-        if self._expected is not None and 0 < horizon < HORIZONS and not settled:
-            gap = float(discrepancy(self._expected[horizon - 1], state[0]))
-            threshold = config.wac_thresholds[horizon - 1]
-            if gap <= threshold or trust_chunks:
-                return Steering(None, False, gap, threshold)
+        gap, threshold = self._check(state, 0 if settled else horizon)
+        if gap <= (math.inf if trust_chunks else threshold):
+            return Steering(None, False, gap, threshold)
 
         if self._goal is None:
             context = network.read_ranges(around)
@@ -111,6 +107,13 @@ class Pilot:
         self.motion.adopt(waypoints)
         return Steering(waypoints, arrived, gap, threshold)
 
+    @torch.inference_mode()
+    def would_agree(self, ranges: Tensor, people: Tensor, goal: Array, horizon: int) -> bool:
+        """Whether WAC would keep the chunk in `steer`, for a goal that is not near."""
+        around = self._see(copy.deepcopy(self._course), ranges, people, goal, True)
+        gap, threshold = self._check(visual_state(around), horizon)
+        return gap <= threshold
+
     def foresight(
         self, strip: Strip, depth: Tensor | Array, camera_height: float
     ) -> Callable[[], Pixels] | None:
@@ -121,6 +124,25 @@ class Pilot:
         if self._planned is None:
             return None
         return partial(_foresee, self._network, self._planned, strip, depth, camera_height)
+
+    def _see(
+        self,
+        course: Course,
+        ranges: Tensor | Array,
+        people: Tensor | Array,
+        goal: Array,
+        passing: bool,
+    ) -> Surroundings:
+        fixed, moving = (torch.as_tensor(rays).cpu().numpy() for rays in (ranges, people))
+        row = course.see(fixed, moving, goal, passing)
+        return Surroundings(*(torch.from_numpy(one)[None].to(self._network.device) for one in row))
+
+    def _check(self, state: Tensor, horizon: int) -> tuple[float, float]:
+        """WAC's discrepancy and threshold, or NaNs if no chunk may be kept."""
+        if self._expected is None or not 0 < horizon < HORIZONS:
+            return math.nan, math.nan
+        gap = float(discrepancy(self._expected[horizon - 1], state[0]))
+        return gap, self._network.config.wac_thresholds[horizon - 1]
 
     def _remember(self, pictures: tuple[Pixels, Pixels] | None) -> None:
         """Add the forward view to the history, and encode the goal's picture if it is new."""
