@@ -6,6 +6,7 @@ uninav      the same for driving to photos; with --profile paper, either at full
 tracking    the follower beside DETR with SigLIP
 step        the follower through Python, on three sizes of panorama
 predict     the same through the command line
+hour        its ticks after an hour of frames, beside those after a minute
 throughput  simulating, encoding and training
 ros         from a frame on a topic to cmd_vel
 faults      from each fault to a zero command, beside its deadline
@@ -26,21 +27,19 @@ import argparse
 import json
 import subprocess
 import sys
-from dataclasses import asdict
 from pathlib import Path
 
 from nav_wam_ros.cli import options
 from nav_wam_ros.core.errors import NavWamError
-from nav_wam_ros.core.parsing import parse_settings
 from nav_wam_ros.nodes.bench.network import private_host
 from nav_wam_ros.nodes.environment import free_domain, isolated_environment
 from nav_wam_ros.nodes.supervisor import require_ros
 from nav_wam_ros.policies import check_installed
-from nav_wam_ros.policies.locate import Family
+from nav_wam_ros.policies.locate import Family, model_family
 
 _POLICIES: tuple[Family, ...] = ("unitrack", "uninav")
 _GRAPHS = ("ros", "faults", "wifi", "soak")
-_NAMES = ("capture", *_POLICIES, "tracking", "step", "predict", "throughput", *_GRAPHS)
+_NAMES = ("capture", *_POLICIES, "tracking", "step", "predict", "hour", "throughput", *_GRAPHS)
 
 Rows = list[dict[str, object]]
 
@@ -58,7 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--episodes", type=count, default=10, help="for wifi" + default)
     parser.add_argument("--seed", type=options.at_least(0), default=0, help="for wifi" + default)
     parser.add_argument("--goals", type=options.at_least(4), default=100, help="for soak" + default)
-    parser.add_argument("--minutes", type=count, default=30, help="for soak" + default)
+    parser.add_argument("--minutes", type=count, help="(default: 60 for hour, and 30 for soak)")
     parser.add_argument("--model", help="in place of the shipped one")
     options.add_json_option(parser)
 
@@ -72,20 +71,13 @@ def run(args: argparse.Namespace) -> int:
         "ros": {"repeats": args.repeats or 50},
         "faults": {"repeats": args.repeats or 3},
         "wifi": {"episodes": args.episodes, "seed": args.seed},
-        "soak": {"goals": args.goals, "minutes": args.minutes},
+        "soak": {"goals": args.goals, "minutes": args.minutes or 30},
     }
     rows: Rows = []
     tables = []
     for name in names:
-        if name == "capture":
-            from nav_wam_ros.speed.capture import HEADING, time_capture
-
-            timed = time_capture(args.image, args.repeats or 50)
-            rows += map(asdict, timed)
-            tables.append("\n".join([HEADING, *map(str, timed)]))
-            continue
         if name in _GRAPHS:
-            model = {} if name == "faults" else {"model": options.model_for(args, "unitrack")}
+            model = {} if name == "faults" else {"model": _model(args, "unitrack")}
             found = _run_graphs(name, json.dumps(keywords[name] | model))
         else:
             found = _time(name, args, args.repeats or 50)
@@ -97,37 +89,41 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _time(name: str, args: argparse.Namespace, repeats: int) -> Rows:
-    check_installed("uninav")
-    if name in _POLICIES and args.profile:
-        return [_time_paper(name, args.device, repeats)]
+def _model(args: argparse.Namespace, family: Family) -> str:
+    """Where both policies are timed, --model stands in for that of its own family."""
+    both = {*_POLICIES} <= {*args.names}
+    is_other = both and args.model and model_family(args.model) != family
+    return f"{family}-edge" if is_other else options.model_for(args, family)
 
+
+def _time(name: str, args: argparse.Namespace, repeats: int) -> Rows:
+    if name == "capture":
+        from nav_wam_ros.speed.capture import time_capture
+
+        return time_capture(args.image, repeats)
+    if name in _POLICIES and args.profile:
+        check_installed("paper")
+        from nav_wam_ros.speed.paper import time_paper
+
+        return [time_paper(name, args.device, repeats)]
+
+    check_installed("uninav")
     from nav_wam_ros.speed import detector, interfaces, throughput, ticks
 
     if name in _POLICIES:
-        return ticks.time_ticks(name, options.model_for(args, name), args.device, repeats)
+        return ticks.time_ticks(name, _model(args, name), args.device, repeats)
     if name == "throughput":
         return throughput.time_throughput(args.device, repeats)
+    if name == "hour":
+        return interfaces.time_hour(
+            _model(args, "unitrack"), args.device, repeats, args.minutes or 60
+        )
     timers = {
         "tracking": detector.time_tracking,
         "step": interfaces.time_step,
         "predict": interfaces.time_predict,
     }
-    return timers[name](options.model_for(args, "unitrack"), args.device, repeats)
-
-
-def _time_paper(family: Family, device: str, repeats: int) -> dict[str, object]:
-    from nav_wam_ros.policies.runtime import Runtime
-    from nav_wam_ros.policies.uninav.world_action.config import WorldActionConfig
-    from nav_wam_ros.policies.unitrack.config import UniTrackConfig
-    from nav_wam_ros.speed import paper
-    from nav_wam_ros.training.configs import profile_file, read_config
-
-    texts, runtime = read_config(profile_file(family, "paper")), Runtime.choose(device)
-    if family == "unitrack":
-        return asdict(paper.time_follower(parse_settings(UniTrackConfig, texts), runtime, repeats))
-    config = parse_settings(WorldActionConfig, texts)
-    return asdict(paper.time_world_action(config, runtime, repeats))
+    return timers[name](_model(args, "unitrack"), args.device, repeats)
 
 
 def _run_graphs(name: str, keywords: str) -> Rows | None:
@@ -144,8 +140,13 @@ def _run_graphs(name: str, keywords: str) -> Rows | None:
     return None if child.returncode else list(json.loads(output.splitlines()[-1]))
 
 
+def _cell(value: object) -> str:
+    return f"{value:.{3 if abs(value) < 1 else 1}f}" if isinstance(value, float) else str(value)
+
+
 def _table(rows: Rows) -> str:
-    lines = [list(rows[0]), *([str(row.get(key, "")) for key in rows[0]] for row in rows)]
+    keys = [*dict.fromkeys(key for row in rows for key in row)]
+    lines = [keys, *([_cell(row.get(key, "")) for key in keys] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     cells = (map(str.ljust, line, widths) for line in lines)
     return "\n".join("  ".join(line).rstrip() for line in cells)

@@ -1,9 +1,7 @@
 """From an X4's frame to four views: our time and aliasing, beside the usual way's."""
 
 import math
-import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -15,6 +13,7 @@ from nav_wam_ros.camera.images import decode_jpeg, decode_panorama, encode_jpeg,
 from nav_wam_ros.camera.settings import CameraSettings
 from nav_wam_ros.camera.viewfinder import LIVE, Viewfinder
 from nav_wam_ros.core.projection import Pixels, Projection
+from nav_wam_ros.speed.timing import Row, Stopwatch, row
 
 _WIDTH, _HEIGHT, _VIEW = 2880, 1440, 384
 _SQUARE_VIEWS = Projection(2 * _VIEW, math.pi / 2, -math.pi / 2)
@@ -24,30 +23,14 @@ _FRAME_BYTES = 216_000
 _FINE_PERIODS = (2.25, 2.5, 3.0, 3.75)
 """In pixels of the frame: too fine for the middle of any of the views."""
 
-HEADING = f"{'':<17}{'median':>10}{'baseline':>12}{'speed-up':>10}{'aliasing':>10}{'baseline':>10}"
-
 Convert = Callable[[bytes], Pixels]
 
 
-@dataclass(frozen=True)
-class Row:
-    """`aliasing` is the share of the contrast of too fine stripes that is left in the views."""
-
-    name: str
-    median_ms: float
-    baseline_ms: float
-    aliasing: float
-    baseline_aliasing: float
-
-    def __str__(self) -> str:
-        times = f"{self.median_ms:7.1f} ms{self.baseline_ms:9.1f} ms"
-        ratio = self.baseline_ms / self.median_ms
-        aliasing = f"{self.aliasing:10.3f}{self.baseline_aliasing:10.3f}"
-        return f"{self.name:<17}{times}{ratio:9.1f}x{aliasing}"
-
-
 def time_capture(image: Path | None, repeats: int) -> list[Row]:
-    """The views at 384 px, and at the size that the capture node sends."""
+    """The views at 384 px, and at the size that the capture node sends.
+
+    `aliasing` is the share of the contrast of too fine stripes that is left in the views.
+    """
     pixels = cv2.resize(read_panorama(image, _WIDTH), (_WIDTH, _HEIGHT)) if image else _scene()
     frame = _as_the_camera_sends(np.asarray(pixels))
     usual, usual_fisheye = _perspectives, partial(_perspectives, maps=_equidistant_maps())
@@ -56,9 +39,13 @@ def time_capture(image: Path | None, repeats: int) -> list[Row]:
         for name, baseline in (("capture", usual), ("fisheye", usual_fisheye)):
             viewfinder = Viewfinder(CameraSettings(fisheye=name == "fisheye"), projection)
             pair = partial(_views, viewfinder), baseline
-            times = [[_milliseconds(one, frame) for one in pair] for _ in range(repeats + 1)]
-            figures = *np.median(times[1:], axis=0).tolist(), *map(_aliasing, pair)
-            rows.append(Row(name + suffix, *(round(figure, 3) for figure in figures)))
+            left = dict(zip(("aliasing", "baseline_aliasing"), map(_aliasing, pair), strict=True))
+            watch = Stopwatch()
+            for _ in range(repeats):
+                for side, convert in zip(("ours", "usual"), pair, strict=True):
+                    with watch.lap(side):
+                        convert(frame)
+            rows.append(row(name + suffix, *watch.seconds.values(), **left))
     return rows
 
 
@@ -84,12 +71,6 @@ def _equidistant_maps() -> tuple[Pixels, Pixels]:
     place = way * np.arccos(np.abs(ahead)) / math.pi * 0.94 * _HEIGHT + (1 + 1j) * _HEIGHT / 2
     x, y = (place.real + _HEIGHT * (ahead > 0)).astype(np.float32), place.imag.astype(np.float32)
     return x, y
-
-
-def _milliseconds(convert: Convert, frame: bytes) -> float:
-    start = time.perf_counter()
-    convert(frame)
-    return 1e3 * (time.perf_counter() - start)
 
 
 def _aliasing(convert: Convert) -> float:

@@ -1,21 +1,27 @@
 """Time the follower through the Python API and the command line, beside the runtime `eager`."""
 
+import copy
 import subprocess
 import sys
+from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from tqdm import tqdm
+
 from nav_wam_ros.camera.images import encode_jpeg
 from nav_wam_ros.core.errors import NavWamError
-from nav_wam_ros.core.plan import Task
-from nav_wam_ros.core.projection import shrink
+from nav_wam_ros.core.plan import HORIZONS, TICK, Task
+from nav_wam_ros.core.projection import project, shrink
+from nav_wam_ros.evaluation.drivers import PROJECTION
 from nav_wam_ros.policies import load_policy
 from nav_wam_ros.speed.footage import film_walk
-from nav_wam_ros.speed.timing import Row, Stopwatch, row
+from nav_wam_ros.speed.timing import Row, Stopwatch, megabytes, row
 
 _RUNTIMES = ("auto", "eager")
 _WIDTHS = (1024, 2880, 5760)
 """Of the simulator's panoramas, and of an X4's in webcam mode and in its videos."""
+_WALK = round(30 / TICK)
 
 
 def time_step(model: str, device: str, ticks: int) -> list[Row]:
@@ -58,6 +64,29 @@ def time_predict(model: str, device: str, ticks: int) -> list[Row]:
         row(f"predict_{lap}", *(watch.seconds[f"{name} {lap}"] for name in _RUNTIMES))
         for lap in inputs
     ]
+
+
+def time_hour(model: str, device: str, ticks: int, minutes: int) -> list[Row]:
+    """Two followers see one walk, to and fro. They take turns after `minutes`, and after one."""
+    footage, watch, memory = film_walk(_WALK), Stopwatch(), {}
+    strips = [project(panorama, PROJECTION) for panorama in footage.panoramas]
+    strips += strips[::-1]
+    young = load_policy(model, device)
+    policies = {"old": copy.copy(young), "young": young}
+    # Whole rounds, so that the two are then at the same place.
+    rounds = {"young": 1, "old": max(round(minutes * 60 / TICK / len(strips)), 1)}
+    for name, count in rounds.items():
+        policies[name].start(Task(footage.instruction, camera_height=footage.camera_height))
+        for index in tqdm(range(count * len(strips)), name, disable=None):
+            policies[name].tick(strips[index % len(strips)], index % HORIZONS)
+        memory[name] = megabytes()
+    held = []
+    for strip in islice(cycle(strips), ticks):
+        for name, policy in policies.items():
+            with watch.lap(name):
+                held.append(policy.tick(strip, 0).target is not None)
+    more = {"held": sum(held) / len(held), "grown_mb": memory["old"] - memory["young"]}
+    return [row("hour", *watch.seconds.values(), memory_mb=memory["old"], **more)]
 
 
 def run_command(*words: str) -> None:

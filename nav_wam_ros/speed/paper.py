@@ -1,9 +1,8 @@
 """Time the policies at the papers' sizes, beside the same weights run eagerly."""
 
 import copy
-import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,8 +12,10 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 from nav_wam_ros.core.geometry import Array
+from nav_wam_ros.core.parsing import parse_settings
 from nav_wam_ros.core.plan import Task
 from nav_wam_ros.core.projection import Pixels, Projection, Strip
+from nav_wam_ros.policies.locate import Family
 from nav_wam_ros.policies.rays import MAX_RANGE, RAYS
 from nav_wam_ros.policies.runtime import Runtime
 from nav_wam_ros.policies.uninav.world_action.config import WorldActionConfig
@@ -24,7 +25,8 @@ from nav_wam_ros.policies.unitrack.config import UniTrackConfig
 from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
 from nav_wam_ros.policies.unitrack.policy import UniTrackPolicy
 from nav_wam_ros.policies.untrained import follower_backbones, wan_vae
-from nav_wam_ros.speed.timing import peak_rate
+from nav_wam_ros.speed.timing import Row, Stopwatch, gaps, megabytes, peak_rate, row
+from nav_wam_ros.training.configs import profile_file, read_config
 
 Ticks = Iterator[Callable[[], Array]]
 """Each is one tick's work, and gives its waypoints. Making it is not timed."""
@@ -32,25 +34,15 @@ Ticks = Iterator[Callable[[], Array]]
 _UNTIMED = 3
 
 
-@dataclass(frozen=True)
-class Row:
-    """`floor_ms` is for the baseline's operations at the device's measured rate.
-
-    `gap_cm` is the mean distance between the two's waypoints. `ready_s` is from loading to the
-    first plan, and `memory_mb` is the GPU memory that the fast one holds.
-    """
-
-    name: str
-    median_ms: float
-    p99_ms: float
-    baseline_ms: float
-    floor_ms: float
-    gap_cm: float
-    ready_s: float
-    memory_mb: float
+def time_paper(family: Family, device: str, repeats: int) -> Row:
+    """The `paper` profile of `family`, with random weights."""
+    texts, runtime = read_config(profile_file(family, "paper")), Runtime.choose(device)
+    if family == "unitrack":
+        return _time_follower(parse_settings(UniTrackConfig, texts), runtime, repeats)
+    return _time_world_action(parse_settings(WorldActionConfig, texts), runtime, repeats)
 
 
-def time_follower(config: UniTrackConfig, runtime: Runtime, repeats: int) -> Row:
+def _time_follower(config: UniTrackConfig, runtime: Runtime, repeats: int) -> Row:
     """A whole tick that replans: from the strip to waypoints, with a person held."""
     torch.manual_seed(0)
     with TemporaryDirectory() as folder:
@@ -81,7 +73,7 @@ def time_follower(config: UniTrackConfig, runtime: Runtime, repeats: int) -> Row
         return _compare("unitrack", ticks, runtime, repeats)
 
 
-def time_world_action(config: WorldActionConfig, runtime: Runtime, repeats: int) -> Row:
+def _time_world_action(config: WorldActionConfig, runtime: Runtime, repeats: int) -> Row:
     """A plan of UniNav-Fast in one step: from the frames, through the VAE, to waypoints."""
     torch.manual_seed(0)
     with TemporaryDirectory() as folder:
@@ -115,38 +107,33 @@ def _images(height: int, width: int) -> Iterator[Pixels]:
 
 
 def _compare(name: str, ticks: Callable[[Runtime], Ticks], runtime: Runtime, repeats: int) -> Row:
-    """The two take turns, on the same frames."""
-    eager, fast = ticks(runtime), ticks(replace(runtime, engine="graphs"))
-    first = next(eager)
+    """The two take turns, on the same frames. `ready_s` is from loading ours to its first plan."""
+    sides = {"fast": ticks(replace(runtime, engine="graphs")), "eager": ticks(runtime)}
+    first, watch = next(sides["eager"]), Stopwatch()
     with FlopCounterMode(display=False) as counter:
         first()
-    held, began = _memory(runtime), time.perf_counter()
-    next(fast)()
-    ready, held = time.perf_counter() - began, _memory(runtime) - held
-
-    seconds, waypoints = np.zeros((_UNTIMED + repeats, 2)), []
-    for row in seconds:
-        for index, tick in enumerate([next(fast), next(eager)]):
-            began = time.perf_counter()
-            waypoints.append(tick()[:, :2])
-            row[index] = time.perf_counter() - began
-    own, baseline = 1e3 * seconds[_UNTIMED:].T
-    figures = (
-        *np.percentile(own, (50, 99)),
-        np.median(baseline),
-        1e3 * counter.get_total_flops() / _peak_rate(runtime),
-        100 * np.linalg.norm(np.subtract(waypoints[::2], waypoints[1::2]), axis=-1).mean(),
-        ready,
-        held / 2**20,
+    before = _megabytes(runtime)
+    with watch.lap("ready"):
+        next(sides["fast"])()
+    memory, differences = _megabytes(runtime) - before, []
+    for _ in range(_UNTIMED + repeats):
+        ours, exact = (watch.lap(side)(next(own))() for side, own in sides.items())
+        differences.append(ours - exact)
+    return row(
+        name,
+        *(watch.seconds[side][_UNTIMED:] for side in sides),
+        floor_ms=1e3 * counter.get_total_flops() / _peak_rate(runtime),
+        memory_mb=memory,
+        ready_s=watch.seconds["ready"][0],
+        **gaps(differences),
     )
-    return Row(name, *(round(float(figure), 2) for figure in figures))
 
 
-def _memory(runtime: Runtime) -> int:
+def _megabytes(runtime: Runtime) -> float:
     if runtime.device.type != "cuda":
-        return 0
+        return megabytes()
     torch.cuda.empty_cache()
-    return torch.cuda.memory_reserved(runtime.device)
+    return torch.cuda.memory_reserved(runtime.device) / 2**20
 
 
 def _peak_rate(runtime: Runtime) -> float:

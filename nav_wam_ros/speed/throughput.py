@@ -1,10 +1,13 @@
 """Time the making of a model beside one eager float32 process that caches nothing."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import torch
+from torch import Tensor
 
 from nav_wam_ros.policies.encoder import Encoder
 from nav_wam_ros.policies.runtime import Runtime
@@ -15,17 +18,27 @@ from nav_wam_ros.speed.timing import Row, Stopwatch, row
 from nav_wam_ros.training.catalogue import list_clips
 from nav_wam_ros.training.features import FeatureCache
 from nav_wam_ros.training.recipe import FollowerRecipe
-from nav_wam_ros.training.scene import BATCH, LabelledFrames, train_scene
+from nav_wam_ros.training.scene import LabelledFrames, train_scene
 from nav_wam_ros.training.team import Team
 from nav_wam_ros.training.trainer import Trainer
 
-_EPISODES_PER_CORE = 4
+_EPISODES_PER_CORE, _FRESH_STEPS = 4, 3
+
+
+class _Fresh(LabelledFrames):
+    """Makes the features of each frame that is drawn with `encode`, from its number."""
+
+    encode: Callable[[int], Tensor]
+
+    def __getitem__(self, rows: Tensor) -> Any:
+        features = torch.stack([self.encode(index) for index in rows.tolist()])
+        return super().__getitem__(rows)._replace(features=features)
 
 
 def time_throughput(device: str, repeats: int) -> list[Row]:
     """Times for a simulated frame, an encoded one, and a step of the scene head.
 
-    With no cache, a step would also encode its frames.
+    With no cache, a step encodes its frames as well.
     """
     config, team, watch = UniTrackConfig(), Team(device), Stopwatch()
     cores, runtime = len(os.sched_getaffinity(0)), team.runtime.using()
@@ -47,14 +60,17 @@ def time_throughput(device: str, repeats: int) -> list[Row]:
 
         trainer = Trainer(Path(folder, "run"), FollowerRecipe(), team)
         encoded = FeatureCache(config, runtime).encode(entries[:_EPISODES_PER_CORE], trainer)
-        frames = LabelledFrames("labels", encoded, config, trainer)
-        network = UniTrackNetwork(config).to(runtime.device)
-        with watch.lap("train"):
-            train_scene(network, frames, repeats, 1.0, trainer)
+        cached = LabelledFrames("labels", encoded, config, trainer)
+        fresh = _Fresh("labels", encoded, config, trainer)
+        fresh.encode = lambda index: encoders["eager"](strips[index])
+        steps = {"cached": (cached, repeats), "fresh": (fresh, _FRESH_STEPS)}
+        for name, (frames, count) in steps.items():
+            own = Trainer(Path(folder, name), FollowerRecipe(), team)
+            with watch.lap(name):
+                train_scene(UniTrackNetwork(config).to(runtime.device), frames, count, 1.0, own)
     times = watch.seconds
-    step = times["train"][0] / repeats
     return [
         row("simulate", *([times[name][0] / len(strips)] for name in ("all", "one"))),
         row("encode", times["fast"], times["eager"]),
-        row("train", [step], [step + BATCH * one for one in times["eager"]]),
+        row("train", *([times[name][0] / count] for name, (_, count) in steps.items())),
     ]

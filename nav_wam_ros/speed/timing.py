@@ -4,8 +4,11 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
+
+from nav_wam_ros.core.geometry import Array
 
 Row = dict[str, object]
 
@@ -33,7 +36,19 @@ def row(name: str, seconds: Sequence[float], baseline: Sequence[float], **more: 
         "p99_ms": np.percentile(seconds, 99),
     }
     figures = {key: 1e3 * value for key, value in times.items()} | more
-    return {"name": name} | {key: round(float(value), 2) for key, value in figures.items()}
+    return {"name": name} | {key: round(float(value), 3) for key, value in figures.items()}
+
+
+def gaps(differences: Sequence[Array]) -> dict[str, float]:
+    """The mean distance and angle in `differences` (K, 3) between two runtimes' waypoints."""
+    x, y, yaw = np.concatenate(differences).T
+    return {"gap_cm": 100 * np.hypot(x, y).mean(), "gap_deg": np.degrees(np.abs(yaw)).mean()}
+
+
+def megabytes(process: object = "self", peak: bool = False) -> float:
+    """The resident memory of the `process` with that number."""
+    status = Path(f"/proc/{process}/status").read_text()
+    return int(status.split("VmHWM:" if peak else "VmRSS:")[1].split()[0]) / 1024
 
 
 def peak_rate(multiply: Callable[[], object], side: int) -> float:

@@ -8,6 +8,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from nav_wam_ros.speed.timing import megabytes
+
+PATIENT = ("sensor_timeout:=2", "plan_timeout:=2", "fault_timeout:=30", "start_timeout:=1800")
+"""Arguments for a graph that shares two cores with others, and may have a model to export."""
+
 
 def up(graph: str, *arguments: str) -> tuple[str, ...]:
     """The command that starts a graph, as users do."""
@@ -45,8 +50,7 @@ class Program:
 
     def megabytes(self, name: str, peak: bool = False) -> float:
         """The resident memory of one of its nodes."""
-        status = Path(f"/proc/{self.node_pid(name)}/status").read_text()
-        return int(status.split("VmHWM:" if peak else "VmRSS:")[1].split()[0]) / 1024
+        return megabytes(self.node_pid(name), peak)
 
     def kill(self) -> None:
         """End the whole group. An interrupt comes first, to let DDS remove its shared memory."""

@@ -11,14 +11,13 @@ from nav_msgs.msg import Path
 from nav_wam_ros.camera.images import encode_jpeg
 from nav_wam_ros.core.plan import TICK
 from nav_wam_ros.core.projection import shrink
-from nav_wam_ros.nodes.bench.program import up
+from nav_wam_ros.nodes.bench.program import PATIENT, up
 from nav_wam_ros.nodes.bench.stand import Robot, Stand
 from nav_wam_ros.nodes.bench.tripod import film_from_tripod
 from nav_wam_ros.nodes.messages import seconds
 from nav_wam_ros.speed.timing import Row, row
 
 _WIDTHS = (1024, 2880)
-_PATIENT = ("sensor_timeout:=2", "plan_timeout:=2", "fault_timeout:=30", "start_timeout:=1800")
 _SETTLING = 5
 _AT_ONCE = 0.005
 """Seconds by which a plan's command may be stamped before the plan's own message."""
@@ -76,7 +75,7 @@ class _Timer(Robot):
 def run(repeats: int, model: str) -> list[Row]:
     """A row for each size of frame. Its baseline is the policy's share of the time."""
     footage, rows = film_from_tripod(1.2), []
-    settings = (f"model:={model}", f"camera_height:={footage.camera_height}", *_PATIENT)
+    settings = (f"model:={model}", f"camera_height:={footage.camera_height}", *PATIENT)
     with Stand() as stand:
         timer = _Timer(stand)
         graph = stand.start(*up("follow_person", "source:=topic", "preview:=true", *settings))

@@ -17,7 +17,7 @@ from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.geometry import wrap_angle
 from nav_wam_ros.core.plan import TICK
 from nav_wam_ros.nodes.actions import PHOTO
-from nav_wam_ros.nodes.bench.program import up
+from nav_wam_ros.nodes.bench.program import PATIENT, up
 from nav_wam_ros.nodes.bench.stand import Robot, Stand
 from nav_wam_ros.nodes.bench.tripod import film_from_tripod
 from nav_wam_ros.nodes.messages import jpeg_message
@@ -25,8 +25,6 @@ from nav_wam_ros.nodes.messages import jpeg_message
 BEARINGS = {"left": 1.2, "right": -1.2}
 
 _ROBOT = ("source:=topic", "inference:=remote", "preview:=true")
-_PATIENT = ("sensor_timeout:=2", "plan_timeout:=2", "fault_timeout:=30", "start_timeout:=1800")
-"""Two policies and two robots may be sharing two cores."""
 
 _PHOTO_EVERY = 5
 """Every so many goals begin with a photo, so that both models are in use."""
@@ -48,7 +46,7 @@ class _Tripod(Robot):
         film = itertools.cycle(self._frames)
         stand.node.create_timer(TICK, lambda: self.show(next(film)))
         mounting = (f"namespace:={name}", f"camera_height:={footage.camera_height}")
-        self.graph = stand.start(*up("follow_person", *_ROBOT, *_PATIENT, *mounting))
+        self.graph = stand.start(*up("follow_person", *_ROBOT, *PATIENT, *mounting))
 
     def begin(self, number: int) -> None:
         """Pre-empt the last goal."""
