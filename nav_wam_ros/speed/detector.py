@@ -1,10 +1,10 @@
 """Time the follower's tracking beside the usual way: DETR's boxes, and SigLIP on a crop of each."""
 
-from importlib.util import find_spec
+from typing import Any
 
 import numpy as np
 import torch
-from transformers import AutoModelForObjectDetection
+from transformers import DetrConfig, DetrForObjectDetection, ResNetConfig
 
 from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.core.plan import Task
@@ -23,14 +23,33 @@ _SIZE = (1333, 666)
 _CROP, _SURE, _EVERY = 224, 0.7, 5
 
 
+def _load_detr() -> Any:
+    """Its ResNet is stored for timm. That of transformers is the same, and needs no torchvision."""
+    folder, names = pretrained(_DETR), {}
+    for stored, own in (("conv", "convolution"), ("bn", "normalization")):
+        names[rf"model\.{stored}1\."] = f"model.embedder.embedder.{own}."
+        names[rf"downsample\.{int(stored == 'bn')}\."] = f"shortcut.{own}."
+        names |= {rf"(\d)\.{stored}{step + 1}\.": rf"\1.layer.{step}.{own}." for step in range(3)}
+    names |= {
+        rf"model\.layer{stage + 1}\.": f"model.encoder.stages.{stage}.layers." for stage in range(4)
+    }
+    config = DetrConfig.from_pretrained(folder)
+    config.backbone_config = ResNetConfig(out_features=["stage4"])
+    detr, loaded = DetrForObjectDetection.from_pretrained(
+        folder, config=config, key_mapping=names, output_loading_info=True
+    )
+    if missing := sorted(loaded["missing_keys"]):
+        raise NavWamError(f"{_DETR} lacks {len(missing)} weights, such as {missing[0]}")
+    return detr
+
+
 class _Detector:
     """The words are encoded once."""
 
     def __init__(self, instruction: str, runtime: Runtime) -> None:
         self._device = runtime.device
-        self._detr = AutoModelForObjectDetection.from_pretrained(pretrained(_DETR))
-        self._detr.to(self._device).eval()
         self._siglip = Siglip(UniTrackConfig.siglip, runtime)
+        self._detr = _load_detr().to(self._device).eval()
         self._text = self._siglip.texts([instruction])[0]
 
     @torch.inference_mode()
@@ -54,10 +73,6 @@ class _Detector:
 
 def time_tracking(model: str, device: str, ticks: int) -> list[Row]:
     """Ours is a whole `step`, with its plan. The slow baseline sees every fifth frame."""
-    if not all(map(find_spec, ("timm", "torchvision"))):
-        raise NavWamError(
-            "DETR needs timm, and the torchvision that suits your torch: install both"
-        )
     footage, watch, people = film_walk(ticks + 1), Stopwatch(), []
     policy = load_policy(model, device)
     detector = _Detector(footage.instruction, Runtime.choose(device, "fp32"))

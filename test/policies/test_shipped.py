@@ -5,6 +5,7 @@ import math
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -142,6 +143,34 @@ def test_wac_keeps_a_chunk_until_the_world_changes_or_it_runs_out(policy, scene)
     assert policy.tick(same, HORIZONS).plan is not None
     answer = policy.tick(jumped, 1)
     assert answer.plan is not None and answer.discrepancy > answer.threshold
+
+
+def test_a_quiet_check_encodes_a_third_and_a_failed_one_plans_as_if_it_had_not(policy, scene):
+    task, panorama, _, distance = scene
+    same, moved = (project(turned(panorama, degrees), Projection()) for degrees in (0, 25))
+    policy.start(replace(task, distance=min(distance, 3.0)))
+    for _ in range(4):
+        policy.tick(same, 0)
+    twin = copy.copy(policy)
+    twin._pursuit = copy.deepcopy(
+        policy._pursuit, {id(one): one for one in (policy._network, policy._encoder)}
+    )
+    dino = policy._encoder.in_parts
+    with mock.patch.object(dino, "encode", wraps=dino.encode) as encode:
+        assert policy.tick(same, 1).plan is twin.tick(same, 1).plan is None
+        in_parts, at_once = policy.tick(moved, 2).plan, twin.tick(moved, 0).plan
+    assert [len(call.args[0]) for call in encode.call_args_list] == [121, 121, 121, 240, 361]
+    np.testing.assert_allclose(in_parts.waypoints, at_once.waypoints, atol=0.08)
+
+
+def test_with_someone_at_the_side_a_check_looks_all_round(policy, scene):
+    task, panorama, _, distance = scene
+    aside, dino = project(turned(panorama, 100), Projection()), policy._encoder.in_parts
+    policy.start(replace(task, distance=min(distance, 3.0)))
+    assert policy.tick(aside, 0).target
+    with mock.patch.object(dino, "encode", wraps=dino.encode) as encode:
+        policy.tick(aside, 1)
+    assert [len(call.args[0]) for call in encode.call_args_list] == [361]
 
 
 def test_the_language_model_reads_the_words_and_the_views(policy):

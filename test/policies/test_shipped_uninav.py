@@ -3,6 +3,7 @@
 import copy
 import math
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -39,11 +40,12 @@ def scene():
         )
 
 
-def test_it_drives_to_a_photo(policy):
-    record = PlaceOptions(split="train").play(500_000_002, policy, None)
+def test_it_drives_to_a_photo_and_does_not_look_for_it_on_every_tick(policy):
+    with mock.patch.object(policy._eye, "familiarity", wraps=policy._eye.familiarity) as look:
+        record = PlaceOptions(split="train").play(500_000_002, policy, None)
     assert record.outcome == "success"
     assert record.shortest > 3
-    assert record.plans < record.answers
+    assert record.plans <= look.call_count < record.answers
 
 
 @pytest.mark.parametrize("yaw", [-2.5, -1.0, 0.8, 2.0])

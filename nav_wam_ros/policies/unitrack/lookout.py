@@ -1,6 +1,5 @@
 """What a tick sees. While all is quiet at the sides, a check encodes only what lies ahead."""
 
-import cmath
 import math
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ from nav_wam_ros.core.geometry import Array, relative
 from nav_wam_ros.core.projection import Strip, column_bearings
 from nav_wam_ros.policies.encoder import COLUMNS, Encoder, band
 from nav_wam_ros.policies.lean_dino import Encoded, LeanDino, Memory
-from nav_wam_ros.policies.rays import MAX_RANGE, RAYS
+from nav_wam_ros.policies.rays import MAX_RANGE, RAYS, carried
 from nav_wam_ros.policies.scene import Scene
 from nav_wam_ros.policies.unitrack.network import UniTrackNetwork
 
@@ -47,12 +46,6 @@ class _Sides(NamedTuple):
     pose: Array
 
 
-def _carried(ranges: Array, step: Array) -> Array:
-    """The ranges to the same things after `step`."""
-    points = (ranges * np.exp(1j * _BEARINGS) - complex(*step[:2])) * cmath.rect(1.0, -step[2])
-    return np.asarray(np.interp(_BEARINGS, np.angle(points), np.abs(points), period=math.tau))
-
-
 class Lookout:
     """That of one task. Only on a CPU does it pay to encode a frame in parts."""
 
@@ -81,7 +74,7 @@ class Lookout:
         fresh = dino.encode(tokens[:ahead], sides.memory)
         self._unfinished = dino, fresh, tokens[ahead:]
         features, scene = self._see(self._grid(fresh.features, sides.features))
-        ranges = torch.from_numpy(_carried(sides.ranges, relative(sides.pose, pose))).float()
+        ranges = torch.from_numpy(carried(sides.ranges, relative(sides.pose, pose))).float()
         scene = scene._replace(log_range=torch.where(_ASIDE, ranges.log(), scene.log_range))
         seen = Seen(features, scene)
         return seen if seen.is_quiet else self.finish() or seen
