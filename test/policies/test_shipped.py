@@ -148,14 +148,11 @@ def test_wac_keeps_a_chunk_until_the_world_changes_or_it_runs_out(policy, scene)
 def test_a_quiet_check_encodes_a_third_and_a_failed_one_plans_as_if_it_had_not(policy, scene):
     task, panorama, _, distance = scene
     same, moved = (project(turned(panorama, degrees), Projection()) for degrees in (0, 25))
-    policy.start(replace(task, distance=min(distance, 3.0)))
-    for _ in range(4):
-        policy.tick(same, 0)
-    twin = copy.copy(policy)
-    twin._pursuit = copy.deepcopy(
-        policy._pursuit, {id(one): one for one in (policy._network, policy._encoder)}
-    )
-    dino = policy._encoder.in_parts
+    twin, dino = copy.copy(policy), policy._encoder.in_parts
+    for one in (policy, twin):
+        one.start(replace(task, distance=min(distance, 3.0)))
+        for _ in range(4):
+            one.tick(same, 0)
     with mock.patch.object(dino, "encode", wraps=dino.encode) as encode:
         assert policy.tick(same, 1).plan is twin.tick(same, 1).plan is None
         in_parts, at_once = policy.tick(moved, 2).plan, twin.tick(moved, 0).plan
