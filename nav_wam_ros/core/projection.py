@@ -112,11 +112,11 @@ def shrink(image: Pixels, width: int, height: int) -> Pixels:
 def sample_rows(image: Pixels, rows: Array) -> Pixels:
     """Interpolate `image` at the fractional `rows`, where 0.5 is the centre of the first."""
     rows = (rows - 0.5).clip(0, len(image) - 1)
-    above = rows.astype(int)
-    # In whole numbers this is three times as fast as cv2.remap.
-    share = np.round(256 * (rows - above)).astype(np.uint16).reshape(-1, *[1] * (image.ndim - 1))
-    mixed = image[above] * (256 - share) + image[np.ceil(rows).astype(int)] * share
-    return np.asarray((mixed + 128) >> 8, np.uint8)
+    mixed = np.empty((len(rows), *image.shape[1:]), np.uint8)
+    # Row by row, this is several times as fast as cv2.remap, and makes no large temporaries.
+    for out, row in zip(mixed, rows.tolist(), strict=True):
+        cv2.addWeighted(image[int(row)], 1 - row % 1, image[math.ceil(row)], row % 1, 0.0, out)
+    return mixed
 
 
 def project(panorama: Pixels, projection: Projection) -> Strip:

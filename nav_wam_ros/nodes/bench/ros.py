@@ -34,6 +34,7 @@ class _Timer(Robot):
         self.commanded: list[float] = []
         self.heard: list[float] = []
         self.policy_times: dict[float, float] = {}
+        self.image_ages: list[float] = []
         self.on_status = self._note_status
         stand.node.create_timer(TICK, self._show_next)
         stand.node.create_subscription(Path, "plan", self._note_plan, 10)
@@ -43,6 +44,7 @@ class _Timer(Robot):
         """Forget the plans so far, and wait for `count` more. The model may have to load."""
         self.planned.clear()
         self.policy_times.clear()
+        self.image_ages.clear()
         self._stand.until("plans", lambda: len(self.planned) >= count, 1800.0)
 
     def latencies(self) -> list[float]:
@@ -70,10 +72,14 @@ class _Timer(Robot):
     def _note_status(self) -> None:
         if self.status.replanned:
             self.policy_times[self.status.round_trip] = self.status.inference_time
+            self.image_ages.append(self.status.image_age)
 
 
 def run(repeats: int, model: str) -> list[Row]:
-    """A row for each size of frame. Its baseline is the policy's share of the time."""
+    """A row for each size of frame. Its baseline is the policy's share of the time.
+
+    `capture_ms` is the part until the executor has the views.
+    """
     footage, rows = film_from_tripod(1.2), []
     settings = (f"model:={model}", f"camera_height:={footage.camera_height}", *PATIENT)
     with Stand() as stand:
@@ -87,5 +93,6 @@ def run(repeats: int, model: str) -> list[Row]:
             timer.await_plans(repeats + 1)
             memory = sum(map(graph.megabytes, ("capture", "executor", "inference", "display")))
             policy = [*timer.policy_times.values()]
-            rows.append(row(f"ros_{width}", timer.latencies(), policy, memory_mb=memory))
+            more = {"capture_ms": 1e3 * median(timer.image_ages), "memory_mb": memory}
+            rows.append(row(f"ros_{width}", timer.latencies(), policy, **more))
     return rows
