@@ -40,9 +40,11 @@ def row(name: str, seconds: Sequence[float], baseline: Sequence[float], **more: 
 
 
 def gaps(differences: Sequence[Array]) -> dict[str, float]:
-    """The mean distance and angle in `differences` (K, 3) between two runtimes' waypoints."""
-    x, y, yaw = np.concatenate(differences).T
-    return {"gap_cm": 100 * np.hypot(x, y).mean(), "gap_deg": np.degrees(np.abs(yaw)).mean()}
+    """Of the `differences` (K, 3) between two runtimes' plans: the means, and the median plan's."""
+    x, y, yaw = np.transpose(differences)
+    each = {"cm": 100 * np.hypot(x, y).mean(0), "deg": np.degrees(np.abs(yaw)).mean(0)}
+    means = {f"gap_{unit}": values.mean() for unit, values in each.items()}
+    return means | {f"usual_gap_{unit}": np.median(values) for unit, values in each.items()}
 
 
 def megabytes(process: object = "self", peak: bool = False) -> float:

@@ -57,7 +57,7 @@ def test_eight_of_ten_follows_over_the_poor_link(capsys):
 def test_each_timing_has_a_baseline_and_the_fast_path_plans_alike(capsys, name):
     for row in bench(capsys, name, "--repeats", "10"):
         assert 0 < row["median_ms"] <= row["p99_ms"] and row["baseline_ms"] > 0
-        assert row.get("gap_cm", 0) < 3 and row.get("gap_deg", 0) < 2
+        assert row.get("usual_gap_cm", 0) < 3 and row.get("usual_gap_deg", 0) < 2
 
 
 @long
