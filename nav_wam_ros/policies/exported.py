@@ -71,8 +71,9 @@ class _Flat(nn.Module):
 class Exported:
     """`function`, exported for each new shape of its tensors and each value of its other arguments.
 
-    It must use the weights of `modules` alone, and they must not change. With `int8`, so are its
-    matrix products on a CPU. With `dynamic`, the first argument's tensors have any one length.
+    It must use the weights of `modules` alone, and they must not change. On a CPU, its products
+    with weights are in int8, but for the first `int8_after`; with None, none is. With `dynamic`,
+    each tensor of the first argument may have any length.
     """
 
     def __init__(
@@ -81,11 +82,11 @@ class Exported:
         function: Callable[..., Any],
         modules: Sequence[nn.Module],
         device: torch.device,
-        int8: bool = False,
+        int8_after: int | None = None,
         dynamic: bool = False,
     ) -> None:
         self.name, self._function, self._modules, self._device = name, function, modules, device
-        self._int8, self._dynamic = int8 and device.type == "cpu", dynamic
+        self._int8_after, self._dynamic = int8_after if device.type == "cpu" else None, dynamic
         self.graphs: dict[object, Graph] = {}
 
     def __call__(self, *arguments: Any) -> Any:
@@ -120,7 +121,7 @@ class Exported:
         with _EXPORTING, torch.no_grad():
             leaves, tree = tree_flatten(self._function(*arguments))
             settings = [_settings(part) for one in self._modules for part in one.modules()]
-            facts = repr((key, self._int8, self._modules, settings, _source())).encode()
+            facts = repr((key, self._int8_after, self._modules, settings, _source())).encode()
             digest = hashlib.sha256(self._weights[0] + facts).hexdigest()[:16]
             file = cache_folder("onnx") / f"{self.name}-{digest}.onnx"
             if not file.exists():
@@ -130,9 +131,6 @@ class Exported:
 
     def _export(self, file: Path, arguments: Sequence[Any]) -> None:
         print(f"preparing {self.name} for ONNX Runtime (once)", file=sys.stderr, flush=True)
-        # It takes a second to import.
-        from onnxruntime.quantization import quantize_dynamic
-
         with replacing(file) as temporary, torch.inference_mode(False), torch.no_grad(), _quiet():
             tensors = tuple(one.clone() for one in _tensors(tree_flatten(arguments)[0]))
             free, length = self._free(arguments), {0: torch.export.Dim.DYNAMIC}
@@ -151,13 +149,10 @@ class Exported:
             for node in model.graph.node:
                 # These hold stack traces, with this machine's paths.
                 del node.metadata_props[:]
-            if self._int8:
-                # The quantiser transposes weights, and would then trip over their old shapes.
-                del model.graph.value_info[:]
-                # Seven bits for the weights: with eight, sums overflow on CPUs without VNNI.
-                quantize_dynamic(model, temporary, ["MatMul"], per_channel=True, reduce_range=True)
-            else:
+            if self._int8_after is None:
                 temporary.write_bytes(model.SerializeToString())
+            else:
+                _quantise(model, temporary, self._int8_after)
         for old in file.parent.glob("*.onnx"):
             if time.time() - old.stat().st_mtime > _KEPT_DAYS * 86400:
                 old.unlink(missing_ok=True)
@@ -179,6 +174,28 @@ class Exported:
                 "suits your CUDA, or choose the runtime eager"
             )
         return session
+
+
+def _quantise(model: Any, file: Path, spared: int) -> None:
+    # It takes a second to import.
+    from onnxruntime.quantization import quantize_dynamic
+
+    graph = model.graph
+    weights = {one.name for one in graph.initializer}
+    products = [
+        one.name for one in graph.node if one.op_type == "MatMul" and one.input[1] in weights
+    ]
+    # The quantiser transposes weights, and would then trip over their old shapes.
+    del graph.value_info[:]
+    # Seven bits for the weights: with eight, sums overflow on CPUs without VNNI.
+    quantize_dynamic(
+        model,
+        file,
+        ["MatMul"],
+        per_channel=True,
+        reduce_range=True,
+        nodes_to_exclude=products[:spared],
+    )
 
 
 def _tensors(leaves: Sequence[Any]) -> tuple[Tensor, ...]:

@@ -78,7 +78,7 @@ class _Layer(nn.Module):
 
 
 class LeanDino(Dino):
-    """On a CPU its matrix products are in int8."""
+    """On a CPU it is in int8, but for the first layer, which would add a third of the error."""
 
     def __init__(self, name: str, layers: int, runtime: Runtime, tap: int | None = None) -> None:
         super().__init__(name, layers, runtime, tap)
@@ -96,7 +96,7 @@ class LeanDino(Dino):
             self._attend,
             self._stack,
             self.model.layernorm,
-            int8=True,
+            int8_after=4,
             dynamic=True,
         )
         # Torch would take a length of 0 or 1 for a fixed one.

@@ -98,7 +98,7 @@ class Runtime:
         function: Callable[..., Any],
         *modules: nn.Module,
         layers: Sequence[nn.Module] = (),
-        int8: bool = False,
+        int8_after: int | None = None,
         dynamic: bool = False,
     ) -> Callable[..., Any]:
         """`function` of the weights in `modules`: `Exported` or `replayed`, as the engine is."""
@@ -106,7 +106,7 @@ class Runtime:
             return self.replayed(function, layers, dynamic)
         from nav_wam_ros.policies.exported import Exported
 
-        self.exported.append(Exported(name, function, modules, self.device, int8, dynamic))
+        self.exported.append(Exported(name, function, modules, self.device, int8_after, dynamic))
         return self.exported[-1]
 
     def prepare(self, **modules: nn.Module) -> None:

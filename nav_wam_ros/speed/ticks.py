@@ -148,6 +148,6 @@ def _peak_rate(runtime: Runtime) -> float:
     """That of the engine itself, in the precision of DINO."""
     layer = nn.Linear(_SIDE, _SIDE, bias=False, device=runtime.device).requires_grad_(False)
     nn.init.eye_(layer.weight)
-    multiply = runtime.prepared("peak", layer, layer, int8=True)
+    multiply = runtime.prepared("peak", layer, layer, int8_after=0)
     matrix = torch.ones(_SIDE, _SIDE, device=runtime.device)
     return peak_rate(lambda: float(multiply(matrix)[0, 0]), _SIDE)

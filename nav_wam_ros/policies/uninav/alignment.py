@@ -57,6 +57,11 @@ def _pixels(photo: Photo, view: View, seen: Array) -> Array:
     )
 
 
+def _within(shares: Array) -> NDArray[np.bool_]:
+    inside = np.abs(shares - 0.5) < 0.5
+    return np.asarray(inside[..., 0] & inside[..., 1])
+
+
 def detail_of(grey: Pixels, rows: int, columns: int) -> Array:
     """How much there is to line up in each patch of an image, from 0 to 1."""
     small = shrink(grey, columns * 16, rows * 16)
@@ -74,7 +79,7 @@ def align(photo: Photo, view: View, camera: Array) -> Alignment | None:
     local = localise(camera[None], rays * np.exp(smooth).reshape(-1, 1)).reshape(rows, columns, 3)
     local = (local / np.linalg.norm(local, axis=-1, keepdims=True)).astype(np.float32)
     log_focal = np.array(camera[FOCAL], np.float32)
-    inside = (np.abs(_pixels(photo, view, photo.frame.image(local, log_focal)) - 0.5) < 0.5).all(-1)
+    inside = _within(_pixels(photo, view, photo.frame.image(local, log_focal)))
     if inside.sum() < _LEAST_CELLS:
         return None
 
@@ -88,7 +93,7 @@ def align(photo: Photo, view: View, camera: Array) -> Alignment | None:
     window = local.take(np.arange(count) + first, axis=1, mode="wrap")
     directions = cv2.resize(window, here.shape[::-1], interpolation=cv2.INTER_LINEAR)
     shares = _pixels(photo, view, photo.frame.image(directions, log_focal))
-    covered = (np.abs(shares - 0.5) < 0.5).all(-1)
+    covered = _within(shares)
     there = _laid_over(photo, shares, covered)
 
     flow, likeness, contrast, tensor = _flow(here, there)
@@ -117,7 +122,7 @@ def align(photo: Photo, view: View, camera: Array) -> Alignment | None:
 
 def _shares(photo: Photo, seen: Array) -> Array:
     """Each patch of the photo parts its `worth` among the points that were `seen` in it."""
-    patch = ((seen[:, None] - photo.places.astype(np.float32)) ** 2).sum(-1).argmin(1)
+    patch = ((photo.places**2).sum(-1) - 2 * seen @ photo.places.T).argmin(1)
     return np.asarray(photo.worth[patch] / np.bincount(patch)[patch])
 
 

@@ -19,6 +19,11 @@ _NEAREST = 0.15  # m
 _TAILS = 4.0  # degrees of freedom of the errors' t distribution
 
 
+def _parts(vectors: Array) -> list[Array]:
+    """On arrays as small as these, np.moveaxis and np.cross spend most of their time on checks."""
+    return [vectors[..., index] for index in range(vectors.shape[-1])]
+
+
 @dataclass(frozen=True)
 class Frame:
     """The shape of a photo: half its `width` and `height`, where the longer half is 1.
@@ -32,14 +37,14 @@ class Frame:
 
     def image(self, local: Array, log_focal: Array) -> Array:
         """The coordinates (..., 2) of points (..., 3) in a camera's own frame."""
-        x, y, z = np.moveaxis(local, -1, 0)
+        x, y, z = _parts(local)
         if self.panorama:
             return np.stack([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))], axis=-1)
         return np.asarray(local[..., 1:] * (np.exp(log_focal) / np.maximum(x, 1e-3))[..., None])
 
     def slopes(self, local: Array, log_focal: Array) -> Array:
         """The derivative (..., 2, 3) of `image` by the points."""
-        x, y, z = np.moveaxis(local, -1, 0)
+        x, y, z = _parts(local)
         out = np.zeros((*x.shape, 2, 3), local.dtype)
         if self.panorama:
             flat = np.maximum(x * x + y * y, _NEAREST**2)
@@ -160,15 +165,18 @@ def _linearise(
     hinges = np.zeros((len(cameras), 3, 3))
     hinges[:, :, 0], hinges[:, 0, 2] = axes[:, :, 2], 1.0
     hinges[:, 1, 1], hinges[:, 2, 1] = -np.cos(roll), np.sin(roll)
-    by_turn = np.cross(slopes, local[:, :, None]).reshape(len(cameras), -1, 3) @ hinges
-    by_focal = frame.image(local, log_focal).clip(-3, 3)[..., None] * (not frame.panorama)
+    (dx, dy, dz), (x, y, z) = _parts(slopes), _parts(local[:, :, None])
+    crossed = np.stack([dy * z - dz * y, dz * x - dx * z, dx * y - dy * x], axis=-1)
+    by_turn = crossed.reshape(len(cameras), -1, 3) @ hinges
     errors = misses(frame, cameras, local, matches.seen)[..., None]
+    by_focal = (matches.seen[..., None] - errors).clip(-3, 3) * (not frame.panorama)
     both = np.concatenate([errors, -by_point, by_turn.reshape(slopes.shape), by_focal], axis=-1)
 
-    first, second = np.moveaxis(by_point @ matches.spread, 2, 0)
-    a = np.sqrt((first**2).sum(-1) + matches.blur**2)
-    b = (first * second).sum(-1) / a
-    c = np.sqrt((second**2).sum(-1) + matches.blur**2 - b**2)
+    spread = by_point @ matches.spread
+    first, second, sums = spread[:, :, 0], spread[:, :, 1], np.ones(3)
+    a = np.sqrt(first**2 @ sums + matches.blur**2)
+    b = (first * second) @ sums / a
+    c = np.sqrt(second**2 @ sums + matches.blur**2 - b**2)
     both[:, :, 0] /= a[..., None]
     both[:, :, 1] = (both[:, :, 1] - b[..., None] * both[:, :, 0]) / c[..., None]
     both /= widen

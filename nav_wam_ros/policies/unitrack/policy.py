@@ -186,6 +186,7 @@ class UniTrackPolicy:
             self._decide(pursuit, seen, target, 0)
         sight = network.sight(strip, features, scene, 1.0)
         self._encoder.far(strip, 0.0)
+        self._encoder.siglip.patches(strip.pixels[None, :32, :32])
         cues = Appearance(sight, sight.person).cues(sight, None)
         network.target.locate(cues, sight.log_distance, sight.presence)
         if self.config.directions:
