@@ -109,7 +109,7 @@ class LeanDino(Dino):
     @torch.no_grad()
     def __call__(self, images: Pixels | Tensor) -> Tensor:
         features = torch.stack([self.encode(tokens).features[1:] for tokens in self.embed(images)])
-        return features.unflatten(1, (images.shape[1] // self.patch, -1))
+        return torch.unflatten(features, 1, (images.shape[1] // self.patch, -1))
 
     @torch.no_grad()
     def embed(self, images: Pixels | Tensor) -> Tensor:

@@ -34,8 +34,9 @@ def _load_detr() -> Any:
         rf"model\.layer{stage + 1}\.": f"model.encoder.stages.{stage}.layers." for stage in range(4)
     }
     config = DetrConfig.from_pretrained(folder)
-    config.backbone_config = ResNetConfig(out_features=["stage4"])
-    detr, loaded = DetrForObjectDetection.from_pretrained(
+    config.backbone_config = ResNetConfig.from_dict({"out_features": ["stage4"]})
+    kind: Any = DetrForObjectDetection
+    detr, loaded = kind.from_pretrained(
         folder, config=config, key_mapping=names, output_loading_info=True
     )
     if missing := sorted(loaded["missing_keys"]):

@@ -27,7 +27,7 @@ class Stopwatch:
         self.seconds[name].append(time.perf_counter() - began)
 
 
-def row(name: str, seconds: Sequence[float], baseline: Sequence[float], **more: float) -> Row:
+def row(name: str, seconds: Sequence[float], baseline: Sequence[float], /, **more: float) -> Row:
     """The median, mean and 99th percentile of `seconds`, beside the median of the `baseline`."""
     times = {
         "median_ms": np.median(seconds),

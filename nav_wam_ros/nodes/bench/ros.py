@@ -18,6 +18,8 @@ from nav_wam_ros.nodes.messages import seconds
 from nav_wam_ros.speed.timing import Row, row
 
 _WIDTHS = (1024, 2880)
+_PERIOD = 3 * TICK
+"""Between frames, so that on a slow machine none waits for the one before."""
 _SETTLING = 5
 _AT_ONCE = 0.005
 """Seconds by which a plan's command may be stamped before the plan's own message."""
@@ -36,7 +38,7 @@ class _Timer(Robot):
         self.policy_times: dict[float, float] = {}
         self.image_ages: list[float] = []
         self.on_status = self._note_status
-        stand.node.create_timer(TICK, self._show_next)
+        stand.node.create_timer(_PERIOD, self._show_next)
         stand.node.create_subscription(Path, "plan", self._note_plan, 10)
         stand.node.create_subscription(TwistStamped, "preview/cmd_vel", self._note_command, 10)
 
