@@ -34,7 +34,7 @@ from nav_wam_ros.core.errors import NavWamError
 from nav_wam_ros.nodes.bench.network import private_host
 from nav_wam_ros.nodes.environment import free_domain, isolated_environment
 from nav_wam_ros.nodes.supervisor import require_ros
-from nav_wam_ros.policies import check_installed
+from nav_wam_ros.policies import check_installed, load_policy
 from nav_wam_ros.policies.locate import Family, model_family
 
 _POLICIES: tuple[Family, ...] = ("unitrack", "uninav")
@@ -78,6 +78,9 @@ def run(args: argparse.Namespace) -> int:
     for name in names:
         if name in _GRAPHS:
             model = {} if name == "faults" else {"model": _model(args, "unitrack")}
+            if model:
+                # The graphs have no network, so the backbones are downloaded here.
+                load_policy(model["model"])
             found = _run_graphs(name, json.dumps(keywords[name] | model))
         else:
             found = _time(name, args, args.repeats or 50)
