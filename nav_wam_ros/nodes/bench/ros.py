@@ -51,10 +51,9 @@ class _Timer(Robot):
 
     def latencies(self) -> list[float]:
         """For each plan that a command has followed."""
-        trip = median(self.policy_times)
         commands = (bisect(self.commanded, planned - _AT_ONCE) for planned in self.planned)
         return [
-            self.heard[command] - self.shown[bisect(self.shown, planned - trip) - 1]
+            self.heard[command] - self.shown[bisect(self.shown, planned) - 1]
             for planned, command in zip(self.planned, commands, strict=True)
             if command < len(self.heard)
         ]
