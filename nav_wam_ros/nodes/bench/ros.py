@@ -3,7 +3,7 @@
 import itertools
 import time
 from bisect import bisect
-from statistics import median
+from statistics import fmean
 
 from geometry_msgs.msg import TwistStamped
 from nav_msgs.msg import Path
@@ -79,7 +79,7 @@ class _Timer(Robot):
 def run(repeats: int, model: str) -> list[Row]:
     """A row for each size of frame. Its baseline is the policy's share of the time.
 
-    `capture_ms` is the part until the executor has the views.
+    `overhead_ms` is the mean of the rest, of which `capture_ms` pass until the executor has views.
     """
     footage, rows = film_from_tripod(1.2), []
     settings = (f"model:={model}", f"camera_height:={footage.camera_height}", *PATIENT)
@@ -94,6 +94,11 @@ def run(repeats: int, model: str) -> list[Row]:
             timer.await_plans(repeats + 1)
             memory = sum(map(graph.megabytes, ("capture", "executor", "inference", "display")))
             policy = [*timer.policy_times.values()]
-            more = {"capture_ms": 1e3 * median(timer.image_ages), "memory_mb": memory}
-            rows.append(row(f"ros_{width}", timer.latencies(), policy, **more))
+            latencies = timer.latencies()
+            more = {
+                "overhead_ms": 1e3 * (fmean(latencies) - fmean(policy)),
+                "capture_ms": 1e3 * fmean(timer.image_ages),
+                "memory_mb": memory,
+            }
+            rows.append(row(f"ros_{width}", latencies, policy, **more))
     return rows
