@@ -78,10 +78,7 @@ def run(args: argparse.Namespace) -> int:
     for name in names:
         if name in _GRAPHS:
             model = {} if name == "faults" else {"model": _model(args, "unitrack")}
-            if model:
-                # The graphs have no network, so the backbones are downloaded here.
-                load_policy(model["model"])
-            found = _run_graphs(name, json.dumps(keywords[name] | model))
+            found = _run_graphs(name, keywords[name] | model)
         else:
             found = _time(name, args, args.repeats or 50)
         if found is None:
@@ -129,10 +126,14 @@ def _time(name: str, args: argparse.Namespace, repeats: int) -> Rows:
     return timers[name](_model(args, "unitrack"), args.device, repeats)
 
 
-def _run_graphs(name: str, keywords: str) -> Rows | None:
+def _run_graphs(name: str, keywords: dict[str, object]) -> Rows | None:
     """None if the benchmark failed, which has then said why."""
     require_ros()
-    command = [*private_host(), sys.executable, "-m", "nav_wam_ros.nodes.bench", name, keywords]
+    if "model" in keywords:
+        # The graphs have no network, so the backbones are downloaded here.
+        load_policy(str(keywords["model"]))
+    words = ("-m", "nav_wam_ros.nodes.bench", name, json.dumps(keywords))
+    command = [*private_host(), sys.executable, *words]
     environment = isolated_environment(free_domain())
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as child:
         try:
